@@ -1,0 +1,1 @@
+"""A verifier for derivations in matrix algebra and Gaussian probability."""

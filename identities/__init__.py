@@ -1,0 +1,1 @@
+"""The catalogue: statements only, a module per topic."""
