@@ -1,1 +1,30 @@
-"""A verifier for derivations in matrix algebra and Gaussian probability."""
+"""A verifier for derivations in matrix algebra and Gaussian probability.
+
+Names load on first use, so that `derive.gp` and the command line start without SymPy.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from derive.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from derive.language.public import *  # noqa: F403
+    from derive.verdicts import verify as verify
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "verify":
+            return import_module("derive.verdicts").verify
+        if name == "__all__":
+            return [*import_module("derive.language.public").__all__, "verify"]
+        # `from derive import gp` asks here before it looks for the subpackage.
+        if not name.startswith("_") and not find_spec(f"derive.{name}"):
+            public = import_module("derive.language.public")
+            if name in public.__all__:
+                return getattr(public, name)
+        raise AttributeError(f"module 'derive' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

@@ -1,0 +1,1 @@
+"""The statement language: SymPy expressions of symbolic size, kept as they were written."""
