@@ -1,0 +1,249 @@
+"""What a kernel is; the constant and linear kernels; sums and products.
+
+Derivatives run backwards. Given G, the derivative of some objective by each entry of k(X, Z),
+a kernel returns the objective's derivative by its log parameters and by X. So no array with a
+third axis for the parameters is ever formed.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from derive.gp.arrays import Array, as_finite, as_matrix
+from derive.gp.linalg import product
+
+Pullback = Callable[[Array], tuple[Array, Array]]
+"""Maps G to the gradients of sum(G * k(X, Z)) by theta and by X."""
+
+
+class Kernel(BaseEstimator, ABC):
+    """A covariance function. Call it on points; combine kernels with + and *."""
+
+    def __call__(self, X: ArrayLike, Z: ArrayLike | None = None) -> Array:
+        """The matrix k(X, Z), or k(X, X), for points in rows."""
+        rows = as_matrix(X, "X")
+        self.check(rows.shape[1])
+        return self.matrix(rows, rows if Z is None else as_matrix(Z, "Z", rows.shape[1]))
+
+    def __add__(self, other: "Kernel | float") -> "Kernel":
+        return Sum(self, _as_kernel(other))
+
+    def __radd__(self, other: float) -> "Kernel":
+        return Sum(_as_kernel(other), self)
+
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
+        return Product(self, _as_kernel(other))
+
+    def __rmul__(self, other: float) -> "Kernel":
+        return Product(_as_kernel(other), self)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(
+            np.array_equal(value, getattr(other, name))
+            for name, value in self.get_params(deep=False).items()
+        )
+
+    def matrix(self, X: Array, Z: Array) -> Array:
+        """k(X, Z) as a new array, without checks on the input."""
+        return self.linearise(X, Z)[0]
+
+    @property
+    @abstractmethod
+    def stationary(self) -> bool:
+        """Whether shifting all the points changes nothing."""
+
+    @property
+    @abstractmethod
+    def theta(self) -> Array:
+        """The logarithms of the parameters."""
+
+    @abstractmethod
+    def with_theta(self, theta: Array) -> Self:
+        """A copy that has these log parameters."""
+
+    @abstractmethod
+    def check(self, dimension: int) -> None:
+        """Raise ValueError unless the parameters suit points of this dimension."""
+
+    @abstractmethod
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        """k(X, Z) and its pullback, which is valid while the matrix is left unchanged."""
+
+    @abstractmethod
+    def diag(self, X: Array) -> Array:
+        """k(x, x) for each row x."""
+
+    @abstractmethod
+    def diag_gradient(self, X: Array, weights: Array) -> Array:
+        """The gradient of weights @ diag(X) by theta."""
+
+    @abstractmethod
+    def search_box(self, X: Array, signal: float) -> Array:
+        """For each entry of theta, its least, typical and greatest value on these points.
+
+        `signal` is the mean square of the function that the kernel is to describe.
+        """
+
+
+class Elementary(Kernel):
+    """A kernel with named positive parameters, the first of them a factor `variance`."""
+
+    parameters: ClassVar[tuple[str, ...]] = ("variance",)
+    variance: float
+
+    @property
+    def stationary(self) -> bool:
+        return True
+
+    @property
+    def theta(self) -> Array:
+        values = np.hstack([getattr(self, name) for name in self.parameters])
+        return np.asarray(np.log(values.astype(np.float64)))
+
+    def with_theta(self, theta: Array) -> Self:
+        kernel, values = copy.copy(self), np.exp(theta)
+        for name in self.parameters:
+            old = getattr(self, name)
+            new, values = values[: np.size(old)], values[np.size(old) :]
+            setattr(kernel, name, new if np.ndim(old) else float(new[0]))
+        return kernel
+
+    def check(self, dimension: int) -> None:
+        for name in self.parameters:
+            label = f"the {name} of {type(self).__name__}"
+            value = as_finite(getattr(self, name), label)
+            if (value <= 0).any():
+                raise ValueError(f"{label} must be positive, not {value}")
+            if name == "variance" and value.ndim:
+                raise ValueError(f"{label} must be one number, not {value}")
+            if value.shape not in ((), (1,), (dimension,)):
+                raise ValueError(
+                    f"{label} has shape {value.shape}, but the points have {dimension} columns; "
+                    "give one number, or one for each column"
+                )
+
+    def diag(self, X: Array) -> Array:
+        return np.full(len(X), self.variance, dtype=np.float64)
+
+    def diag_gradient(self, X: Array, weights: Array) -> Array:
+        gradient = np.zeros_like(self.theta)
+        gradient[0] = (weights * self.diag(X)).sum()
+        return gradient
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        return np.asarray(np.log(signal) + np.log([[1e-8, 1.0, 1e5]]))
+
+
+class Constant(Elementary):
+    """k(x, z) = variance: an unknown offset."""
+
+    def __init__(self, variance: float = 1.0) -> None:
+        self.variance = variance
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        K = np.full((len(X), len(Z)), self.variance, dtype=np.float64)
+        return K, lambda G: (np.array([self.variance * G.sum()]), np.zeros_like(X))
+
+
+class Linear(Elementary):
+    """k(x, z) = variance * <x, z>: a linear function through the origin."""
+
+    def __init__(self, variance: float = 1.0) -> None:
+        self.variance = variance
+
+    @property
+    def stationary(self) -> bool:
+        return False
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        def pullback(G: Array) -> tuple[Array, Array]:
+            by_points = self.variance * product(G, Z)
+            return np.array([(by_points * X).sum()]), by_points
+
+        return product(self.variance * X, Z.T), pullback
+
+    def diag(self, X: Array) -> Array:
+        return np.asarray(self.variance * np.einsum("ij,ij->i", X, X))
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        return super().search_box(X, signal / (Linear().diag(X).mean() or 1.0))
+
+
+class Combination(Kernel):
+    """Two kernels, with the parameters of `left` first."""
+
+    def __init__(self, left: Kernel, right: Kernel) -> None:
+        self.left = left
+        self.right = right
+
+    @property
+    def stationary(self) -> bool:
+        return self.left.stationary and self.right.stationary
+
+    @property
+    def theta(self) -> Array:
+        return np.concatenate([self.left.theta, self.right.theta])
+
+    def with_theta(self, theta: Array) -> Self:
+        cut = self.left.theta.size
+        return type(self)(self.left.with_theta(theta[:cut]), self.right.with_theta(theta[cut:]))
+
+    def check(self, dimension: int) -> None:
+        self.left.check(dimension)
+        self.right.check(dimension)
+
+
+class Sum(Combination):
+    """The kernel of the sum of two independent functions."""
+
+    def __repr__(self) -> str:
+        return f"{self.left!r} + {self.right!r}"
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        (A, pull_left), (B, pull_right) = self.left.linearise(X, Z), self.right.linearise(X, Z)
+        return A + B, lambda G: _joined(pull_left(G), pull_right(G))
+
+    def diag(self, X: Array) -> Array:
+        return self.left.diag(X) + self.right.diag(X)
+
+    def diag_gradient(self, X: Array, weights: Array) -> Array:
+        return np.concatenate([part.diag_gradient(X, weights) for part in (self.left, self.right)])
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        return np.vstack([self.left.search_box(X, signal), self.right.search_box(X, signal)])
+
+
+class Product(Combination):
+    """The kernel of the product of two independent functions."""
+
+    def __repr__(self) -> str:
+        parts = (self.left, self.right)
+        return " * ".join(f"({part!r})" if isinstance(part, Sum) else repr(part) for part in parts)
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        (A, pull_left), (B, pull_right) = self.left.linearise(X, Z), self.right.linearise(X, Z)
+        return A * B, lambda G: _joined(pull_left(G * B), pull_right(G * A))
+
+    def diag(self, X: Array) -> Array:
+        return self.left.diag(X) * self.right.diag(X)
+
+    def diag_gradient(self, X: Array, weights: Array) -> Array:
+        by_left = self.left.diag_gradient(X, weights * self.right.diag(X))
+        return np.concatenate([by_left, self.right.diag_gradient(X, weights * self.left.diag(X))])
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        # Only the product of the two variances matters, so the left one carries the units.
+        return np.vstack([self.left.search_box(X, signal), self.right.search_box(X, 1.0)])
+
+
+def _as_kernel(value: Kernel | float) -> Kernel:
+    return value if isinstance(value, Kernel) else Constant(value)
+
+
+def _joined(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
+    return np.concatenate([left[0], right[0]]), left[1] + right[1]

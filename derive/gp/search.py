@@ -1,0 +1,169 @@
+"""Maximising an objective over hyperparameters, inside a box that is scaled to the data."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+from derive.gp.arrays import Array
+
+Objective = Callable[[Array], tuple[float, Array]]
+"""Maps parameters to a value in nats and its gradient."""
+
+_PATIENCE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """For each parameter: its limits, a typical value, and the size of a large step."""
+
+    least: Array
+    typical: Array
+    greatest: Array
+    unit: Array
+
+    @classmethod
+    def of_logs(cls, rows: Array) -> Self:
+        return cls(rows[:, 0], rows[:, 1], rows[:, 2], np.ones(len(rows)))
+
+    def with_points(self, Z: Array, steps: Array) -> Self:
+        """Append free coordinates for inducing points, with a step size for each column."""
+        free = np.full(Z.size, np.inf)
+        return type(self)(
+            np.concatenate([self.least, -free]),
+            np.concatenate([self.typical, Z.ravel()]),
+            np.concatenate([self.greatest, free]),
+            np.concatenate([self.unit, np.tile(steps, len(Z))]),
+        )
+
+    def clip(self, theta: Array) -> Array:
+        return np.clip(theta, self.least, self.greatest)
+
+
+class Progress:
+    """Lines on standard error, at most one a second."""
+
+    def __init__(self, label: str, *, shown: bool) -> None:
+        self.label, self.shown = label, shown
+        self.steps = 0
+        self.began, self.last = time.monotonic(), -math.inf
+
+    def step(self, value: float) -> None:
+        self.steps += 1
+        if time.monotonic() - self.last >= 1:
+            self._say(f"step {self.steps}", value)
+
+    def finish(self, value: float) -> None:
+        self._say(f"done after {self.steps} steps", value)
+
+    def _say(self, stage: str, value: float) -> None:
+        self.last = time.monotonic()
+        if self.shown:
+            seconds = self.last - self.began
+            print(f"{stage}: {self.label} {value:.6g} ({seconds:.0f} s)", file=sys.stderr)
+
+
+def attempt(objective: Objective, theta: Array) -> tuple[float, Array]:
+    """The objective, or minus infinity where it cannot be computed."""
+    try:
+        with np.errstate(all="ignore"):
+            value, gradient = objective(theta)
+        if np.isfinite(value) and np.isfinite(gradient).all():
+            return value, gradient
+    except np.linalg.LinAlgError:
+        pass
+    return -math.inf, np.zeros_like(theta)
+
+
+@dataclass(eq=False)
+class Search:
+    """L-BFGS from one or more starts. The best point ever seen is kept, whatever fails later.
+
+    A climb ends once a few steps together gain under `tolerance` nats: unlike a relative change
+    in the objective, that does not depend on the units of the data.
+    """
+
+    objective: Objective
+    box: Box
+    tolerance: float
+    max_iter: int
+    progress: Progress
+    converged: bool = True
+
+    def maximise(self, given: Array, restarts: int, rng: np.random.Generator) -> Array:
+        """Climb from the given point, and from the typical one too if that begins higher."""
+        self._best, self._highest = given, -math.inf
+        self._last: tuple[Array, float, Array] | None = None
+        typical = self.box.clip(self.box.typical)
+        at_typical = self._evaluate(typical)[0]
+        if at_typical > self._evaluate(given)[0]:
+            self._climb(typical)
+        self._climb(self.box.clip(given))
+        for _ in range(restarts):
+            self._climb(self.box.clip(typical + rng.normal(0, 1.5, given.size) * self.box.unit))
+        return self._best
+
+    def _evaluate(self, theta: Array) -> tuple[float, Array]:
+        if self._last is None or not np.array_equal(theta, self._last[0]):
+            self._last = theta, *attempt(self.objective, theta)
+        _, value, gradient = self._last
+        if value > self._highest:
+            self._best, self._highest = theta, value
+        return value, gradient
+
+    def _climb(self, start: Array) -> None:
+        highest_before = self._highest
+        value, gradient = self._evaluate(start)
+        if value == -math.inf:
+            return
+        # The first step of L-BFGS is the gradient itself; in these units it is at most a large one.
+        unit = self.box.unit / math.sqrt(max(np.abs(gradient * self.box.unit).max(), 1.0))
+        history = [value]
+
+        def loss(x: Array) -> tuple[float, Array]:
+            value, gradient = self._evaluate(start + unit * x)
+            if value == -math.inf:
+                # A finite loss worse than the last makes the line search step back.
+                value = history[-1] - 1 - abs(history[-1] - history[0])
+            return -value, -gradient * unit
+
+        def watch(intermediate_result: Any) -> None:
+            history.append(-intermediate_result.fun)
+            self.progress.step(self._highest)
+            if len(history) > _PATIENCE and history[-1] - history[-1 - _PATIENCE] < self.tolerance:
+                raise StopIteration
+
+        limits = (np.column_stack([self.box.least, self.box.greatest]).T - start) / unit
+        options = {"maxiter": self.max_iter, "ftol": 1e-14, "gtol": 0.0, "maxcor": 20}
+        result = minimize(
+            loss,
+            np.zeros_like(start),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=limits.T,
+            callback=watch,
+            options=options,
+        )
+        if self._highest > highest_before:
+            self.converged = result.status != 1
+
+
+class Adam:
+    """Kingma and Ba's steps, for gradients that come from minibatches."""
+
+    def __init__(self, size: int) -> None:
+        self.mean, self.square = np.zeros(size), np.zeros(size)
+        self.steps = 0
+
+    def direction(self, gradient: Array) -> Array:
+        """An ascent direction with entries of about 1 or less."""
+        self.steps += 1
+        self.mean += 0.1 * (gradient - self.mean)
+        self.square += 0.01 * (gradient**2 - self.square)
+        size = np.sqrt(self.square / (1 - 0.99**self.steps))
+        return np.asarray(self.mean / (1 - 0.9**self.steps) / (size + 1e-8))

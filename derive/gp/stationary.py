@@ -1,0 +1,189 @@
+"""The RBF, Matérn and periodic kernels.
+
+Points are subtracted before anything is scaled or squared, so timestamps and distant clusters
+keep their digits.
+"""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from derive.gp.arrays import Array, spread
+from derive.gp.kernels import Elementary, Pullback
+from derive.gp.linalg import product
+
+# Expanding (x - z)^2 for points this many lengthscales from the centre loses five digits.
+_EXPANSION_REACH = 300.0
+
+
+class Radial(Elementary):
+    """A function of r, the distance measured in lengthscales."""
+
+    parameters = ("variance", "lengthscale")
+    lengthscale: ArrayLike
+
+    @abstractmethod
+    def _profile(self, squared: Array) -> tuple[Array, Array]:
+        """k and -k'(r) / r, from r^2, which may be overwritten."""
+
+    @property
+    def _smooth(self) -> bool:
+        """Whether k'(r) / r stays bounded near 0."""
+        return True
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        scale = np.full(X.shape[1], self.lengthscale, dtype=np.float64)
+        K, slope = self._profile(cdist(X, Z, "sqeuclidean", w=scale**-2))
+
+        def pullback(G: Array) -> tuple[Array, Array]:
+            H = G * slope
+            by_variance = H.sum() if slope is K else np.einsum("ij,ij->", G, K)
+            first, second = _difference_moments(H, X, Z, scale, expand=self._smooth)
+            return np.hstack([by_variance, _pooled(second, self.lengthscale)]), -first / scale
+
+        return K, pullback
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        lengths = _length_box(X, self.lengthscale)
+        return np.vstack([super().search_box(X, signal), lengths])
+
+
+class RBF(Radial):
+    """k = variance * exp(-r^2 / 2). Give one lengthscale, or one for each column."""
+
+    def __init__(self, lengthscale: ArrayLike = 1.0, variance: float = 1.0) -> None:
+        self.lengthscale = lengthscale
+        self.variance = variance
+
+    def _profile(self, squared: Array) -> tuple[Array, Array]:
+        squared *= -0.5
+        K = np.exp(squared, out=squared)
+        K *= self.variance
+        return K, K
+
+
+class Matern(Radial):
+    """The Matérn kernel of smoothness `nu`: 0.5, 1.5 or 2.5."""
+
+    def __init__(
+        self, lengthscale: ArrayLike = 1.0, variance: float = 1.0, *, nu: float = 1.5
+    ) -> None:
+        self.lengthscale = lengthscale
+        self.variance = variance
+        self.nu = nu
+
+    def check(self, dimension: int) -> None:
+        super().check(dimension)
+        if self.nu not in (0.5, 1.5, 2.5):
+            raise ValueError(f"nu must be 0.5, 1.5 or 2.5, not {self.nu!r}; RBF is nu = infinity")
+
+    @property
+    def _smooth(self) -> bool:
+        return self.nu > 1
+
+    def _profile(self, squared: Array) -> tuple[Array, Array]:
+        s = np.sqrt(2 * self.nu * squared)
+        decay = self.variance * np.exp(-s)
+        if self.nu == 0.5:
+            return decay, np.divide(decay, s, out=np.zeros_like(s), where=s > 0)
+        if self.nu == 1.5:
+            return (1 + s) * decay, 3 * decay
+        return (1 + s + s * s / 3) * decay, 5 / 3 * (1 + s) * decay
+
+
+class Periodic(Elementary):
+    """k = variance * exp(-2 sum_j sin^2(pi (x_j - z_j) / period_j) / lengthscale_j^2).
+
+    The sum over columns keeps it positive semidefinite in any dimension, which the sine of a
+    Euclidean distance would not.
+    """
+
+    parameters = ("variance", "lengthscale", "period")
+
+    def __init__(
+        self, lengthscale: ArrayLike = 1.0, variance: float = 1.0, *, period: ArrayLike = 1.0
+    ) -> None:
+        self.lengthscale = lengthscale
+        self.variance = variance
+        self.period = period
+
+    def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
+        dimension = X.shape[1]
+        sharpness = 2 / np.full(dimension, self.lengthscale, dtype=np.float64) ** 2
+        frequency = np.pi / np.full(dimension, self.period, dtype=np.float64)
+
+        def phase(j: int) -> Array:
+            return np.asarray(np.subtract.outer(X[:, j], Z[:, j]) * frequency[j])
+
+        exponent = sum(sharpness[j] * np.sin(phase(j)) ** 2 for j in range(dimension))
+        K = self.variance * np.exp(-exponent)
+
+        def pullback(G: Array) -> tuple[Array, Array]:
+            H = G * K
+            by_length, by_period = np.empty((2, dimension))
+            by_points = np.empty_like(X)
+            for j in range(dimension):
+                angle = phase(j)
+                by_angle = -sharpness[j] * H * np.sin(2 * angle)
+                by_length[j] = 2 * sharpness[j] * (H * np.sin(angle) ** 2).sum()
+                by_period[j] = -(by_angle * angle).sum()
+                by_points[:, j] = frequency[j] * by_angle.sum(axis=1)
+            shape = _pooled(by_length, self.lengthscale), _pooled(by_period, self.period)
+            return np.hstack([H.sum(), *shape]), by_points
+
+        return K, pullback
+
+    def search_box(self, X: Array, signal: float) -> Array:
+        lengths = np.tile(np.log([1e-2, 1.0, 1e3]), (np.size(self.lengthscale), 1))
+        periods = _length_box(X, self.period)
+        # The spread of the points says nothing about a period, so the given one is typical.
+        periods[:, 1] = np.log(np.asarray(self.period, dtype=np.float64))
+        return np.vstack([super().search_box(X, signal), lengths, periods])
+
+
+def _difference_moments(
+    H: Array, X: Array, Z: Array, scale: Array, *, expand: bool
+) -> tuple[Array, Array]:
+    """sum_j H_ij u_ij and sum_ij H_ij u_ij^2 in each column, where u_ij = (x_i - z_j) / scale."""
+    rows = (X - X[0]) / scale
+    if expand and np.abs(rows).max() < _EXPANSION_REACH:
+        # Expanding the square gives all columns from one thin product. A distant z is harmless:
+        # it is distant from every x, so nothing cancels.
+        dimension = len(scale)
+        powers = np.ones((2 * dimension + 1, len(Z)))
+        columns = np.subtract(Z.T, X[0, :, None], out=powers[:dimension])
+        columns /= scale[:, None]
+        np.square(columns, out=powers[dimension:-1])
+        sums = product(H, powers.T)
+        linear, square, total = sums[:, :dimension], sums[:, dimension:-1], sums[:, -1:]
+        first = rows * total - linear
+        return first, (rows * (first - linear) + square).sum(axis=0)
+    first, second = np.empty_like(X), np.empty_like(scale)
+    for j, length in enumerate(scale):
+        difference = np.subtract.outer(X[:, j], Z[:, j])
+        weighted = H * difference
+        first[:, j] = weighted.sum(axis=1) / length
+        second[j] = np.einsum("ij,ij->", weighted, difference) / length**2
+    return first, second
+
+
+def _pooled(by_column: Array, parameter: ArrayLike) -> Array:
+    """A parameter that all columns share collects the derivatives of them all."""
+    return by_column if np.size(parameter) > 1 else by_column.sum(keepdims=True)
+
+
+def _length_box(X: Array, given: ArrayLike) -> Array:
+    """Log lengths from a tenth of the usual gap between values to 1000 times their range."""
+    box = np.tile(np.full(X.shape[1], given, dtype=np.float64)[:, None], 3)
+    varies = np.ptp(X, axis=0) > 0
+    for j in np.flatnonzero(varies):
+        values = np.unique(X[:, j])
+        typical = spread(X[:, j]) * math.sqrt(varies.sum()) / 2
+        box[j] = np.median(np.diff(values)) / 10, typical, 1e3 * np.ptp(values)
+    if np.size(given) > 1 or not varies.any():
+        return np.log(box[: np.size(given)])
+    least, typical, greatest = box[varies].T
+    return np.log([[least.min(), math.sqrt(np.mean(typical**2)), greatest.max()]])
