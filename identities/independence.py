@@ -179,10 +179,9 @@ sign_flip_sum = Lemma(
 j, size = index("j"), scalar("x")
 edge = define_function("u", size, k * (2 * Phi(abs(size)) - 1))  # uniform on [0, k]
 X_bin, Y_bin = ((j - 1 <= edge(value), edge(value) < j) for value in (standard, flipped))
-both = probability(*X_bin, *Y_bin)
-binned_information = define(
-    "I_k", summation(both * log(both / (probability(*X_bin) * probability(*Y_bin))), j, 1, k)
-)
+P_j, Q_j = define("P_j", probability(*X_bin)), define("Q_j", probability(*Y_bin))
+R_j = define("R_j", probability(*X_bin, *Y_bin))
+binned_information = define("I_k", summation(R_j * log(R_j / (P_j * Q_j)), j, 1, k))
 
 sign_flip_information = Lemma(
     "The sign flip shares infinite information",
