@@ -28,3 +28,8 @@ else:
 
     def __dir__() -> list[str]:
         return __getattr__("__all__")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext derive` gives a notebook the `%%derive` cell magic."""
+    import_module("derive.cli.magic").register(shell)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from derive.language.claims import Assumption, Claim, Step
+    from derive.language.claims import Assumption, Claim, Reading, Step
     from derive.numeric.evidence import Evidence
     from derive.prove.proof import Proof
 
@@ -28,9 +28,15 @@ class StepResult:
     notes: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()  # each a mended side, in LaTeX
     contradiction: bool = False  # the judges disagree: our bug
+    mended: Literal["left", "right"] = "right"  # the side that the suggestions replace
+    reading: Reading | None = None  # the other reading under which the step passed
+
+    @property
+    def passed(self) -> bool:
+        return SHOWN_AS[self.verdict] == "PASS"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ClaimResult:
     claim: Claim
     steps: tuple[StepResult, ...]
@@ -45,9 +51,24 @@ class ClaimResult:
 
     def failed(self, strict: bool = False) -> bool:
         """Whether it fails a run. A published mistake fails unless it is refuted."""
+        if any(step.contradiction for step in self.steps):
+            return True
         if self.claim.mistake:
             return self.verdict != "refuted"
         return self.verdict == "refuted" or (strict and self.verdict == "unchecked")
+
+    def __repr__(self) -> str:
+        return f"<{SHOWN_AS[self.verdict]} {self.claim.id}: {self.verdict}>"
+
+    def _repr_latex_(self) -> str:
+        from derive.verdicts.notebook import steps_latex
+
+        return f"$${steps_latex(self)}$$"
+
+    def _repr_markdown_(self) -> str:
+        from derive.verdicts.notebook import result_markdown
+
+        return result_markdown(self)
 
 
 @dataclass(frozen=True)
@@ -56,3 +77,22 @@ class Run:
     seed: int = 0
     strict: bool = False
     notes: tuple[str, ...] = ()  # inferred definitions and warnings, each with its place
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        """How many claims got each verdict, best first."""
+        verdicts = [result.verdict for result in self.results]
+        return {verdict: verdicts.count(verdict) for verdict in reversed(WORST_FIRST)}
+
+    @property
+    def judged_nothing(self) -> bool:
+        return all(step.verdict == "unchecked" for result in self.results for step in result.steps)
+
+    @property
+    def exit_status(self) -> int:
+        """3 if the judges disagreed, 2 if no claim could be judged, 1 if one failed, else 0."""
+        if any(step.contradiction for result in self.results for step in result.steps):
+            return 3
+        if self.results and self.judged_nothing:
+            return 2
+        return int(any(result.failed(self.strict) for result in self.results))

@@ -1,0 +1,7 @@
+- id: derive
+  name: derive
+  description: Verify the displayed mathematics in LaTeX, Markdown and notebooks.
+  entry: derive check
+  language: python
+  files: (?i)\.(tex|md|markdown|qmd|rmd|ipynb)$
+  require_serial: true  # derive runs its own workers, and checks an included file once

@@ -1,0 +1,51 @@
+"""`derive check --watch`: check again whenever a file is saved."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from derive import read
+from derive.cli.common import Refusal, complain
+from derive.report.terminal import line, open_console
+
+_POLL_SECONDS = 0.2
+Stamps = dict[str, tuple[int, int] | None]
+
+
+def watch(paths: Sequence[Path], check: Callable[[], Iterable[str]]) -> NoReturn:
+    """Run `check`, which returns the files that it read, now and after each change."""
+    console = open_console(stderr=True)
+    included: list[str] = []
+    while True:
+        before = _stamps(paths, included)  # first, so that a save during the check is seen
+        if console.is_terminal:
+            console.clear()
+        try:
+            included = list(check())
+        except Refusal as refusal:  # a half-saved file must not end the watch
+            complain(str(refusal))
+        seen = {name: before.get(name, stamp) for name, stamp in _stamps(paths, included).items()}
+        console.print(line(("Watching for changes. Ctrl-C stops.", "dim")))
+        while _stamps(paths, included) == seen:
+            time.sleep(_POLL_SECONDS)
+        time.sleep(_POLL_SECONDS / 4)  # editors save in several writes
+
+
+def _stamps(paths: Sequence[Path], included: Iterable[str]) -> Stamps:
+    files = [path for path in paths if not path.is_dir()]
+    with suppress(read.ReadError):
+        files += read.find_documents([path for path in paths if path.is_dir()])
+    return {name: _stamp(name) for name in (*map(str, files), *included)}
+
+
+def _stamp(name: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(name)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,245 @@
+"""The slips that people make, each as the small edits of one subexpression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import sympy
+
+from derive.language import algebra as a
+from derive.language import calculus as c
+from derive.language import probability as p
+from derive.language import symbols as s
+from derive.language.node import SCALAR, Node, Shape
+from derive.language.relations import Relation
+from derive.language.shapes import Meaningless, ShapeError, known_shape
+
+ONE, TWO, HALF = s.number(1), s.number(2), s.number(1, 2)
+
+
+@dataclass(frozen=True)
+class Site:
+    """A subexpression in its place."""
+
+    node: Node
+    parent: Node
+    path: tuple[int, ...]  # from the relation down, the position among each node's children
+    symbols: tuple[Node, ...]  # all those of the statement
+
+    @property
+    def is_value(self) -> bool:
+        return not isinstance(self.node, p.Law | Relation | s.Index) and not _is_infinite(self.node)
+
+    @property
+    def is_term(self) -> bool:
+        """Whether a sign or a coefficient would be written in front of it."""
+        inside = (a.Mul, a.Neg, a.Transpose, a.Inverse, a.Quotient, a.Trace, c.Derivative)
+        if isinstance(self.parent, a.Power):
+            return self.is_value and self.is_exponent and _rational(self.node) is None
+        if isinstance(self.parent, c.Integral | c.Sum | p.Expectation):
+            return False  # the same edit as in front of the operator
+        return self.is_value and not isinstance(self.parent, inside)
+
+    @property
+    def is_exponent(self) -> bool:
+        return isinstance(self.parent, a.Power) and self.path[-1] == 1
+
+
+def _is_infinite(node: Node) -> bool:
+    return node is s.INFINITY or node is a.Neg(s.INFINITY)
+
+
+def _shape(node: Node) -> Shape | None:
+    """None where the shape is open or does not fit, as it may not in a step to be repaired."""
+    try:
+        return known_shape(node)
+    except (ShapeError, Meaningless):
+        return None
+
+
+def _rational(node: Node) -> Any:
+    match node:
+        case s.Number(value):
+            return value
+        case a.Quotient(s.Number(top), s.Number(bottom)) if bottom:
+            return top / bottom
+    return None
+
+
+def _is_symmetric(node: Node) -> bool:
+    match node:
+        case a.Inverse(inner) | a.Neg(inner) | a.Power(inner) | s.Named(_, inner) | a.Member(inner):
+            return _is_symmetric(inner)
+        case a.Add(terms):
+            return all(map(_is_symmetric, terms))
+        case s.Variable() if node.symmetric:
+            return True
+    return isinstance(node, a.Identity) or _shape(node) == SCALAR
+
+
+def _product(factors: tuple[Node, ...]) -> Node:
+    return a.Mul(factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def _factors(node: Node) -> tuple[Node, ...]:
+    return node.factors if isinstance(node, a.Mul) else (node,)
+
+
+def _scaled(node: Node, factor: Node) -> Node:
+    """The product, written as a person would: `-2 x`, not `2 (-x)`; `x`, not `2 (1/2) x`."""
+    if isinstance(node, a.Neg):
+        return a.Neg(_scaled(node.operand, factor))
+    first, *rest = _factors(node)
+    if (coefficient := _rational(first)) is None:
+        return a.Mul((factor, first, *rest))
+    if isinstance(factor, s.Number):
+        return _with_coefficient(coefficient * factor.value, tuple(rest))
+    return _with_coefficient(coefficient, (factor, *rest))
+
+
+def _with_coefficient(value: Any, factors: tuple[Node, ...]) -> Node:
+    return _product(factors if value == 1 else (s.Number(value), *factors))
+
+
+def _signs(site: Site) -> Iterator[Node]:
+    node = site.node
+    if isinstance(node, a.Neg) and not _is_infinite(node):
+        yield node.operand
+    elif (site.is_term or site.is_exponent) and node is not s.number(0):
+        yield a.Neg(node)
+
+
+def _transposes(site: Site) -> Iterator[Node]:
+    node = site.node
+    if isinstance(node, a.Transpose):
+        if not _is_symmetric(node.operand):
+            yield node.operand
+    elif site.is_value and not _is_symmetric(node) and not isinstance(node, a.Neg):
+        idle = (a.Transpose, a.Inverse, a.Trace, a.Determinant, a.Norm)
+        if not isinstance(site.parent, idle):
+            yield a.Transpose(node)
+
+
+def _inverses(site: Site) -> Iterator[Node]:
+    node, found = site.node, _shape(site.node)
+    if isinstance(node, a.Inverse):
+        yield node.operand
+    elif isinstance(node, a.Quotient) and _rational(node) is None:
+        if node.numerator is ONE:
+            yield node.denominator
+        elif found == SCALAR:
+            yield a.Quotient(node.denominator, node.numerator)
+        else:
+            yield a.Mul((node.denominator, node.numerator))
+    elif site.is_value and found and found[0] == found[1] and _rational(node) is None:
+        if isinstance(node, a.Identity | a.Neg) or isinstance(site.parent, a.Inverse):
+            return
+        if isinstance(node, a.Transpose) and found != SCALAR:
+            return  # its operand's inverse prints better
+        if found != SCALAR:
+            yield a.Inverse(node)
+        elif not site.is_exponent and not isinstance(node, s.Constant):
+            yield a.Quotient(ONE, node)
+
+
+def _orders(site: Site) -> Iterator[Node]:
+    match site.node:
+        case a.Mul(factors):
+            places = [i for i, factor in enumerate(factors) if _shape(factor) != SCALAR]
+            for i, j in sorted(combinations(places, 2), key=lambda pair: pair[1] - pair[0]):
+                before, between, after = factors[:i], factors[i + 1 : j], factors[j + 1 :]
+                yield a.Mul((*before, factors[j], *between, factors[i], *after))
+            if len(places) > 2:
+                yield a.Mul((*factors[1:], factors[0]))
+                yield a.Mul((factors[-1], *factors[:-1]))
+                yield a.Mul(factors[::-1])
+        case (
+            a.Kronecker(left, right) | p.Divergence(left, right) | p.Entropy(left, Node() as right)
+        ):
+            yield type(site.node)(right, left)
+        case p.Covariance(left, Node() as right, given) if _shape(site.node) != SCALAR:
+            yield p.Covariance(right, left, given)
+
+
+def _coefficients(site: Site) -> Iterator[Node]:
+    node, value = site.node, _rational(site.node)
+    if value is None:
+        if site.is_term:
+            yield from (_scaled(node, TWO), _scaled(node, HALF))
+    elif value > 0:
+        step = sympy.Rational(1, value.q) if value.q <= 4 else value
+        others = (value + step, value - step, value * 2, value / 2)
+        yield from (s.Number(other) for other in others if other > 0)
+
+
+def _powers(site: Site) -> Iterator[Node]:
+    """A variance for a standard deviation, and the like."""
+    match site.node:
+        case a.Apply("sqrt", (operand,)):
+            yield operand
+        case a.Power():
+            return  # its exponent is a coefficient
+        case s.Variable() | s.Dimension() | s.Named() | a.Determinant() | a.Norm() | a.Add():
+            if _shape(site.node) == SCALAR and not isinstance(site.parent, a.Power):
+                yield a.Power(site.node, TWO)
+                if isinstance(site.parent, a.Mul | a.Quotient | p.Normal):
+                    yield a.Apply("sqrt", (site.node,))
+
+
+def _symbolic_factors(site: Site) -> Iterator[Node]:
+    if site.is_term and site.node is not s.number(0):
+        for symbol in site.symbols:
+            if isinstance(symbol, s.Variable | s.Dimension) and _shape(symbol) == SCALAR:
+                yield _scaled(site.node, symbol)
+
+
+def _siblings(site: Site) -> Iterator[Node]:
+    node = site.node
+    if node in site.symbols:
+        for other in site.symbols:
+            same_kind = isinstance(other, s.Dimension) == isinstance(node, s.Dimension)
+            if same_kind and _shape(other) in (_shape(node), (_shape(node) or SCALAR)[::-1]):
+                yield other
+    if isinstance(node, s.Dimension):
+        yield from (a.Add((node, a.Neg(ONE))), a.Add((node, ONE)))
+    elif isinstance(node, a.Identity) and node.shown:
+        dimensions = (other for other in site.symbols if isinstance(other, s.Dimension))
+        yield from (a.Identity(dimension.size, True) for dimension in dimensions)
+
+
+def _omissions(site: Site) -> Iterator[Node]:
+    match site.node:
+        case a.Add(terms) if len(terms) > 1:
+            for i in range(len(terms)):
+                rest = terms[:i] + terms[i + 1 :]
+                yield a.Add(rest) if len(rest) > 1 else rest[0]
+        case a.Mul(factors):
+            for i, factor in enumerate(factors):
+                if not isinstance(factor, a.Identity):
+                    yield _product(factors[:i] + factors[i + 1 :])
+        case a.Quotient(numerator) if _rational(site.node) is None:
+            yield numerator
+
+
+def _offsets(site: Site) -> Iterator[Node]:
+    """A zero has no sign, factor or symbol to get wrong."""
+    if site.node is s.number(0):
+        yield from (ONE, a.Neg(ONE), a.Identity())
+
+
+# Each kind of slip with its edits, the commonest first.
+EDITS: tuple[tuple[str, Callable[[Site], Iterator[Node]]], ...] = (
+    ("sign", _signs),
+    ("factor", _coefficients),
+    ("order", _orders),
+    ("transpose", _transposes),
+    ("inverse", _inverses),
+    ("factor", _powers),
+    ("sibling", _siblings),
+    ("factor", _symbolic_factors),
+    ("dropped", _omissions),
+    ("factor", _offsets),
+)

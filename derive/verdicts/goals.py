@@ -1,0 +1,85 @@
+"""The verdict on one relation, from what the prover and the numeric judge say of it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Literal
+
+from derive import numeric, prove
+from derive.language import calculus as c
+from derive.language import probability as p
+from derive.language.claims import Assumption, Citation, Step
+from derive.language.goals import Goal, prepare
+from derive.language.relations import Relation
+from derive.language.shapes import Meaningless, ShapeError
+from derive.language.symbols import Computed
+from derive.language.traverse import contains
+from derive.numeric.evidence import Evidence
+from derive.prove.proof import Proof
+from derive.verdicts.results import StepResult, Verdict
+
+# Stands in for the step until the runner attaches it: a step may hold what cannot be pickled.
+DETACHED = Step(None)
+
+_COSTLY = (c.Integral, c.Extremum, c.Limit, p.Law, Computed)
+_CONTRADICTION = (
+    "the prover found a proof and the numeric judge a counterexample. "
+    "That is a bug in derive: please report this step"
+)
+_VACUOUS = "no values were found that meet the assumptions: check that they can all hold"
+
+
+def search(goal: Goal, seed: int, effort: Literal["full", "quick", "confirm"]) -> Evidence:
+    """The numeric judge's finding. It depends on the run's seed and the statement alone."""
+    digest = hashlib.blake2b(f"{seed} {goal.fingerprint}".encode(), digest_size=7).digest()
+    return numeric.check(goal, int.from_bytes(digest), effort=effort)
+
+
+def is_cheap(goal: Goal) -> bool:
+    """Whether the goal can be evaluated without integrating, sampling or optimising."""
+    return not contains(goal.relation, _COSTLY)
+
+
+def judge_relation(
+    relation: Relation,
+    assumptions: Sequence[Assumption],
+    citations: Sequence[Citation],
+    seed: int,
+) -> StepResult:
+    try:
+        goal = prepare(relation, assumptions, citations)
+    except ShapeError as error:
+        return StepResult(DETACHED, "refuted", f"the shapes do not fit: {error}")
+    except Meaningless as error:
+        return StepResult(DETACHED, "unchecked", str(error))
+    return judge_goal(goal, seed)
+
+
+def judge_goal(goal: Goal, seed: int) -> StepResult:
+    # A search for a proof of a false identity runs to its limit, while rational arithmetic
+    # refutes it at once and beyond doubt. Any other failure is also put to the prover.
+    if is_cheap(goal) and (screened := search(goal, seed, "quick")).outcome == "fails":
+        shrunk = search(goal, seed, "full")
+        failure = shrunk if shrunk.outcome == "fails" else screened
+        return _combined(None if failure.checks == ("exact",) else prove.prove(goal), failure)
+    proof = prove.prove(goal)
+    evidence = search(goal, seed, "confirm" if proof else "full")
+    if proof and evidence.outcome == "unknown":
+        evidence = search(goal, seed, "full")
+    return _combined(proof, evidence)
+
+
+def _combined(proof: Proof | None, evidence: Evidence) -> StepResult:
+    def result(verdict: Verdict, reason: str = "") -> StepResult:
+        disagree = proof is not None and evidence.outcome == "fails"
+        return StepResult(DETACHED, verdict, reason, proof, evidence, contradiction=disagree)
+
+    if evidence.outcome == "fails":
+        return result("unchecked", _CONTRADICTION) if proof else result("refuted")
+    if not evidence.witnessed:
+        return result("unchecked", evidence.reason or _VACUOUS)
+    if evidence.outcome == "holds":
+        return result("proved" if proof else "supported")
+    unconfirmed = "a proof was found, but the numeric check could not confirm it: "
+    return result("unchecked", (unconfirmed if proof else "") + evidence.reason)

@@ -1,0 +1,20 @@
+"""The limits under which judging runs. Cheap to import, so that they can be set first."""
+
+import os
+import sys
+
+DEFAULT_TIMEOUT = 60.0  # seconds a step; searches are bounded by work, so this is a backstop
+_RECURSION_LIMIT = 5000  # twenty nested definitions are already several hundred calls deep
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def limit_process() -> None:
+    """One BLAS thread, as the matrices are tiny and each worker has one core, and a deep stack."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    if all(os.environ.get(name) == "1" for name in _THREAD_VARIABLES):
+        return
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    if "numpy" in sys.modules:  # too late for the variables
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)

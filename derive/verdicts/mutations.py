@@ -1,0 +1,175 @@
+"""The mutator: every small, well-shaped edit of a statement.
+
+The audit plants these edits to test the judges, a practice sheet plants them for students, and a
+repair is the one that makes a false step true.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice, zip_longest
+from typing import Literal, cast
+
+from derive.language import algebra as a
+from derive.language import probability as p
+from derive.language import symbols as s
+from derive.language.claims import Assumption, Citation
+from derive.language.goals import Goal, prepare
+from derive.language.node import Node
+from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
+from derive.language.shapes import Meaningless, ShapeError
+from derive.language.traverse import fingerprint, free_symbols
+from derive.verdicts.edits import EDITS, ONE, Site
+from derive.verdicts.goals import search
+
+Side = Literal["left", "right"]
+_MAX_SITES = 400  # a side; far more than a printed line holds
+_SYMBOLS = (s.Variable, s.Dimension, s.Named, p.Random, a.Member, a.Entry)
+# These print as a name, so an edit inside one would not show.
+_OPAQUE = (*_SYMBOLS, s.AnyFunction, s.Computed, p.AnyLaw)
+_AT_LEAST_AS_STRONG = {"<": "<=", ">": ">=", "prec": "preceq", "succ": "succeq"}
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """`original` with the subexpression `old` replaced by `new`.
+
+    `path` leads from the relation to `old`, by position among each node's `children`.
+    """
+
+    original: Relation
+    kind: str  # sign, factor, order, transpose, inverse, sibling or dropped
+    path: tuple[int, ...]
+    old: Node
+    new: Node
+
+    @property
+    def side(self) -> Side:
+        return "right" if self.path[0] else "left"
+
+    @property
+    def relation(self) -> Relation:
+        return cast(Relation, _replaced(self.original, self.path, self.new))
+
+    @property
+    def edited_side(self) -> Node:
+        return self.relation.children[self.path[0]]
+
+    def goal(
+        self, assumptions: Sequence[Assumption], citations: Sequence[Citation] = ()
+    ) -> Goal | None:
+        """The edited statement for the judges, or None if it is not well-shaped."""
+        try:
+            return prepare(self.relation, assumptions, citations)
+        except (ShapeError, Meaningless):
+            return None
+
+
+def mutations(
+    relation: Relation,
+    assumptions: Sequence[Assumption] = (),
+    *,
+    sides: Sequence[Side] = ("right", "left"),
+    seed: int | None = None,
+) -> Iterator[Mutation]:
+    """The distinct well-shaped edits: the likeliest slips first or, with a seed, shuffled.
+
+    A shuffle takes the kinds in turn, so that its first few edits are all of different kinds.
+    """
+    candidates = [mutation for side in sides for mutation in _candidates(relation, side)]
+    if seed is not None:
+        random.Random(f"{seed} {fingerprint(relation)}").shuffle(candidates)
+        kinds: dict[str, list[Mutation]] = {}
+        for mutation in candidates:
+            kinds.setdefault(mutation.kind, []).append(mutation)
+        candidates = [m for turn in zip_longest(*kinds.values()) for m in turn if m is not None]
+    seen = {relation}
+    for mutation in candidates:
+        edited = mutation.relation
+        if edited not in seen and edited.left is not edited.right and mutation.goal(assumptions):
+            yield mutation
+        seen.add(edited)
+
+
+def weakens(mutation: Mutation, assumptions: Sequence[Assumption], seed: int = 0) -> bool:
+    """Whether the edit only loosens an inequality, and so is no mistake.
+
+    That depends on the signs of whole subexpressions, so it is decided numerically.
+    """
+    original, symbol = mutation.original, mutation.original.symbol
+    if symbol not in ORDERS + MATRIX_ORDERS:
+        return False
+    symbol, edited = _AT_LEAST_AS_STRONG.get(symbol, symbol), mutation.edited_side
+    if mutation.side == "right":
+        looser = Relation(original.right, symbol, edited)
+    else:
+        looser = Relation(edited, symbol, original.left)
+    try:
+        return search(prepare(looser, assumptions), seed, "quick").outcome == "holds"
+    except (ShapeError, Meaningless):
+        return False
+
+
+def _candidates(relation: Relation, side: Side) -> Iterator[Mutation]:
+    places = {i: list(islice(_places(relation, (i,)), _MAX_SITES)) for i in (0, 1)}
+    written = (node for found in places.values() for node, _, _ in found)
+    named = [node for node in written if isinstance(node, _SYMBOLS)]
+    sizes = (symbol for symbol in free_symbols(relation) if isinstance(symbol, s.Dimension))
+    symbols = tuple(dict.fromkeys((*named, *sizes)))
+    sites = [Site(*place, symbols) for place in places[side == "right"]]
+    for kind, edit in EDITS:
+        for site in sites:
+            yield from (Mutation(relation, kind, site.path, site.node, new) for new in edit(site))
+
+
+def _places(parent: Node, path: tuple[int, ...]) -> Iterator[tuple[Node, Node, tuple[int, ...]]]:
+    """Each editable subexpression at and under `path`, with its parent and its own path."""
+    node = parent.children[path[-1]]
+    if isinstance(node, s.Computed | s.AnyFunction):
+        return
+    yield node, parent, path
+    if isinstance(node, _OPAQUE):
+        return
+    for position in _editable_children(node):
+        yield from _places(node, (*path, position))
+
+
+def _editable_children(node: Node) -> Iterator[int]:
+    """The positions of the children that are not the variables which an operator binds."""
+    positions = count()
+    for name, field in zip(node.field_names, node.fields, strict=True):
+        bound = name in ("variable", "over") or isinstance(field, s.Index)
+        for position in islice(positions, _count_nodes(field)):
+            if not bound and not _is_fraction(node):
+                yield position
+
+
+def _is_fraction(node: Node) -> bool:
+    return isinstance(node, a.Quotient) and all(isinstance(n, s.Number) for n in node.children)
+
+
+def _count_nodes(field: object) -> int:
+    return sum(map(_count_nodes, field)) if isinstance(field, tuple) else isinstance(field, Node)
+
+
+def _replaced(node: Node, path: tuple[int, ...], new: Node) -> Node:
+    if not path:
+        return new
+    positions = count()
+    return _tidied(
+        node.map_children(
+            lambda child: _replaced(child, path[1:], new) if next(positions) == path[0] else child
+        )
+    )
+
+
+def _tidied(node: Node) -> Node:
+    """Without the `x^1`, `x / 1` or `1 x` that an edit of a number may leave."""
+    match node:
+        case a.Power(operand, one) | a.Quotient(operand, one) if one is ONE:
+            return operand
+        case a.Mul((one, *rest)) if one is ONE and rest:
+            return a.Mul(tuple(rest)) if len(rest) > 1 else rest[0]
+    return node

@@ -1,0 +1,70 @@
+"""A result as Jupyter shows it: typeset steps, each with its verdict."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from derive.language.printing import latex, relation_latex
+from derive.numeric.evidence import Counterexample, Value
+from derive.verdicts.results import SHOWN_AS, ClaimResult, StepResult
+
+
+def steps_latex(result: ClaimResult) -> str:
+    rows = []
+    for judged in result.steps:
+        relation = judged.step.relation
+        if relation is None:
+            row = r"&\text{(not read)}"
+        else:
+            left = "" if judged.step.continues else latex(relation.left)
+            row = f"{left} &{relation_latex(relation)} {latex(relation.right)}"
+        rows.append(rf"{row} &&\quad \textsf{{{SHOWN_AS[judged.verdict]}: {judged.verdict}}}")
+    return r"\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}"
+
+
+def result_markdown(result: ClaimResult) -> str:
+    title = _escaped(result.claim.title or result.claim.id)
+    remarks = (
+        f"- Step {number}: {remark}"
+        for number, step in enumerate(result.steps, 1)
+        for remark in _remarks(step)
+    )
+    heading = f"**{SHOWN_AS[result.verdict]}** {title}"
+    return "\n\n".join((heading, f"$${steps_latex(result)}$$", "\n".join(remarks)))
+
+
+def _remarks(step: StepResult) -> Iterator[str]:
+    evidence = step.evidence
+    yield from map(_text, filter(None, (step.reason, *step.notes)))
+    if evidence and evidence.counterexample:
+        yield _counterexample(evidence.counterexample)
+    if evidence and step.passed:
+        yield from map(_text, evidence.restrictions)
+    for suggestion in step.suggestions:
+        yield f"did you mean ${suggestion}$ on the {step.mended}?"
+
+
+def _counterexample(found: Counterexample) -> str:
+    settings = [f"${name} = {size}$" for name, size in found.dimensions.items()]
+    settings += [f"${name} = {_value(value)}$" for name, value in found.values.items()]
+    settings += map(_text, found.choices)
+    text = "it fails" + (f" at {', '.join(settings)}" if settings else "")
+    if found.left and found.right:
+        text += f": ${_value(found.left)}$ on the left, ${_value(found.right)}$ on the right"
+    return text + (f" ({_text(found.remark)})" if found.remark else "")
+
+
+def _value(value: Value) -> str:
+    cells = r" \\ ".join(map(" & ".join, value.rows))
+    return rf"\begin{{bmatrix}} {cells} \end{{bmatrix}}" if " " in cells else cells
+
+
+def _text(text: str) -> str:
+    """Words stay words; `code` and $mathematics$ keep their meaning."""
+    pieces = re.split(r"(`[^`\n]+`|\$[^$<]+\$)", text)
+    return "".join(piece if i % 2 else _escaped(piece) for i, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&$!#|~\n]", lambda found: f"&#{ord(found[0])};", text)

@@ -1,0 +1,48 @@
+"""Pieces of work, and doing them in this process. `workers` does them in others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Task:
+    """The call `function(subjects[subject], *arguments)`.
+
+    An executor holds the subjects, so a task is small however large its claim.
+    """
+
+    function: Callable[..., Any]
+    subject: int
+    arguments: tuple[Any, ...] = ()
+
+    def perform(self, subjects: Sequence[Any]) -> Any:
+        try:
+            return self.function(subjects[self.subject], *self.arguments)
+        except RecursionError:
+            return Lost("it is nested too deeply: split it into smaller steps")
+        except Exception as error:  # a bug in a judge must cost one step, never the run
+            cause = f"{type(error).__name__}: {error}".replace("$", "")[:200]
+            return Lost(f"an internal error stopped the check ({cause}): please report this step")
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Stands for the result of a task that crashed or was stopped."""
+
+    reason: str
+
+
+class Executor(Protocol):
+    def perform(self, tasks: Sequence[Task]) -> list[Any]:
+        """Each task's result, or a `Lost`, in the order given."""
+
+
+@dataclass(frozen=True)
+class InProcess:
+    subjects: Sequence[Any]
+
+    def perform(self, tasks: Sequence[Task]) -> list[Any]:
+        return [task.perform(self.subjects) for task in tasks]
