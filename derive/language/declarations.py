@@ -37,13 +37,26 @@ def declarations(claim: Claim) -> list[Declaration]:
             kinds.setdefault(_membership(symbol), []).append(_shown(symbol, families))
         elif isinstance(symbol, s.AnyFunction):
             functions.append(_function(symbol))
+    laws = _laws_shown_by_name(nodes)
     later = [
-        _random(node, families) if isinstance(node, p.Random) else _definition(node)
+        _random(node, families, laws) if isinstance(node, p.Random) else _definition(node)
         for node in _dependencies_first(roots)
         if isinstance(node, p.Random | s.Named) and node not in averaged and not _is_part(node)
     ]
     variables = [Declaration(f"{', '.join(names)} {kind}") for kind, names in kinds.items()]
-    return variables + functions + _one_per_function(later)
+    return variables + functions + list(map(_law, laws)) + _one_per_function(later)
+
+
+def _laws_shown_by_name(nodes: list[Node]) -> list[p.AnyLaw]:
+    """The arbitrary laws that a formula names, as in H(p), and not only through a variable."""
+    users = (node for node in nodes if isinstance(node, p.Density | p.Entropy | p.Divergence))
+    laws = (child for node in users for child in node.children if isinstance(child, p.AnyLaw))
+    return list(dict.fromkeys(laws))
+
+
+def _law(law: p.AnyLaw) -> Declaration:
+    space = _space((law.rows, ONE), interval_latex(law.interval))
+    return Declaration(law.name, f"any {'density' if law.continuous else 'law'} on ${space}$")
 
 
 def _dependencies_first(roots: list[Node]) -> list[Node]:
@@ -85,7 +98,8 @@ def _shown(symbol: Node, families: set[Node]) -> str:
 
 def _space(sizes: Shape, entries: str = r"\mathbb{R}") -> str:
     shown = [] if sizes == (ONE, ONE) else sizes[:1] if sizes[1] == ONE else sizes
-    exponent = r" \times ".join(map(size_latex, shown))
+    bracketed = (f"({size_latex(n)})" if n.is_Add and shown[1:] else size_latex(n) for n in shown)
+    exponent = r" \times ".join(bracketed)
     return f"{entries}^{{{exponent}}}" if exponent else entries
 
 
@@ -107,10 +121,10 @@ def _function(function: s.AnyFunction) -> Declaration:
     return Declaration(rf"{function.name} : {domain} \to {_space(function.output)}", words)
 
 
-def _random(variable: p.Random, families: set[Node]) -> Declaration:
+def _random(variable: p.Random, families: set[Node], declared: list[p.AnyLaw]) -> Declaration:
     name, law = _shown(variable, families), variable.law
     words = ["independently"] if variable in families else []
-    if isinstance(law, p.AnyLaw):
+    if isinstance(law, p.AnyLaw) and (law not in declared or law.parents):
         space = _space((law.rows, ONE), interval_latex(law.interval))
         words.insert(0, "of any law with a density" if law.continuous else "of any law")
         if law.parents:
