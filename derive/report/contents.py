@@ -1,0 +1,214 @@
+"""What a report says, arranged for the templates and the same for every format."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from derive.language.claims import Claim
+from derive.prove.rules import RULES, Rule
+from derive.report.entries import Entry, entry_of
+from derive.report.figures import figures_of
+from derive.report.prose import counted, listed
+from derive.verdicts.results import Run
+
+MEANINGS = {
+    "proved": "A symbolic proof covers every dimension and value, and the numeric check agrees.",
+    "supported": "There is no proof here, but a numeric search found no counterexample.",
+    "refuted": "A counterexample was found and confirmed, or the shapes do not fit.",
+    "unchecked": "It could not be read or evaluated. The step says why, and how to mend that.",
+    "erratum": "A mistake in a source, refuted as expected. It is not a failure of this run.",
+}
+MISTAKES_PREFACE = (
+    "These statements are known to be wrong, and are kept so that a reader of the source is "
+    "warned. Each is expected to be refuted, and that is no failure of this run. They were found "
+    "in a text extraction of the PDF: compare one with the PDF itself before quoting it."
+)
+_TOPIC_TITLES = {
+    "gaussian": "The Gaussian distribution",
+    "cdf": "The distribution function",
+    "gp": "Gaussian processes",
+    "sparse-gp": "Sparse Gaussian processes",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    number: int
+    title: str
+    entries: list[Entry]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(entry.status for entry in self.entries)
+
+    @property
+    def preface(self) -> str:
+        return MISTAKES_PREFACE if self.entries[0].claim.mistake else ""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    run: Run
+    sections: list[Section]
+    entries: list[Entry]
+    notes: list[str]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(entry.status for entry in self.entries)
+
+    @property
+    def statuses(self) -> list[str]:
+        return [status for status in MEANINGS if self.counts[status]]
+
+    @property
+    def key(self) -> list[tuple[str, str]]:
+        """The meaning of each verdict that a claim, or a step of one, has."""
+        claims = (entry for entry in self.entries if entry.status != "erratum")
+        shown = {line.result.verdict for entry in claims for line in entry.lines}
+        return [item for item in MEANINGS.items() if item[0] in {*shown, *self.statuses}]
+
+    @property
+    def failures(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.failed]
+
+    @property
+    def attention(self) -> list[tuple[str, list[Entry]]]:
+        unchecked = [e for e in self.entries if e.status == "unchecked" and not e.failed]
+        lists = (("Failures", self.failures), ("Not checked", unchecked))
+        return [(heading, entries) for heading, entries in lists if entries]
+
+    @property
+    def _contradicted(self) -> bool:
+        return any(step.contradiction for result in self.run.results for step in result.steps)
+
+    @property
+    def _checked_nothing(self) -> bool:
+        return all(s.verdict == "unchecked" for result in self.run.results for s in result.steps)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict whose colour the headline takes."""
+        if self.failures or self._contradicted:
+            return "refuted"
+        return "unchecked" if self.counts["unchecked"] or not self.entries else "proved"
+
+    @property
+    def headline(self) -> str:
+        if self._contradicted:
+            return "The verifier contradicted itself: do not rely on this run."
+        if self._checked_nothing:
+            return "Nothing was checked."
+        claims = len(self.entries) - self.counts["erratum"]
+        total = counted(claims, "claim")
+        if self.failures:
+            return f"{len(self.failures)} of {total} failed."
+        if unchecked := self.counts["unchecked"]:
+            return f"Nothing failed, but {unchecked} of {total} could not be checked."
+        return {0: "Nothing failed.", 1: "The claim passes."}.get(claims, f"All {total} pass.")
+
+    @property
+    def postscript(self) -> str:
+        if not self.entries:
+            return "No displayed formula states a relation, so there was no claim to judge."
+        if self._checked_nothing:
+            return "Each step says what it lacks. `derive declare FILE` proposes declarations."
+        claims = (entry for entry in self.entries if entry.status != "erratum")
+        steps = Counter[str](line.result.verdict for entry in claims for line in entry.lines)
+        tally = listed([f"{steps[verdict]} {verdict}" for verdict in MEANINGS if steps[verdict]])
+        errata = counted(self.counts["erratum"], "published mistake")
+        return (
+            f"{counted(steps.total(), 'step')}: {tally}. " * bool(steps)
+            + f"{errata} refuted, as expected." * bool(self.counts["erratum"])
+        ).strip()
+
+    @property
+    def needs_contents(self) -> bool:
+        return len(self.entries) > 1 or bool(self.concordance)
+
+    @property
+    def rules(self) -> list[tuple[str, Rule]]:
+        """The rules that some proof took on trust."""
+        used = {key for entry in self.entries for line in entry.lines for key, _ in line.rules}
+        return [(key, rule) for key, rule in RULES.items() if key in used]
+
+    @property
+    def concordance(self) -> dict[str, list[tuple[str, list[Entry]]]]:
+        """For each source, its equations, lemmas and sections in order, with their entries."""
+        works: dict[str, dict[str, list[Entry]]] = {}
+        for entry in self.entries:
+            for source in entry.claim.sources:
+                works.setdefault(source.work, {}).setdefault(source.place, []).append(entry)
+        return {
+            work: sorted(places.items(), key=lambda item: _in_reading_order(item[0]))
+            for work, places in works.items()
+        }
+
+
+def _in_reading_order(place: str) -> list[str]:
+    return [part.zfill(8) if part.isdigit() else part for part in re.split(r"(\d+)", place)]
+
+
+def report_of(run: Run, title: str | None = None) -> Report:
+    groups: dict[tuple[bool, str], list[Entry]] = {}
+    for result in sorted(run.results, key=lambda result: result.claim.mistake is not None):
+        key = result.claim.mistake is not None, _heading(result.claim)
+        groups.setdefault(key, []).append(entry_of(result))
+    sections = [Section(i, key[1], group) for i, (key, group) in enumerate(groups.items(), 1)]
+    entries = [entry for section in sections for entry in section.entries]
+    anchors, figure_numbers = _anchors(entry.claim.id for entry in entries), count(1)
+    notes = list(run.notes)
+    for section in sections:
+        for number, entry in enumerate(section.entries, 1):
+            entry.number, entry.anchor = f"{section.number}.{number}", next(anchors)
+            entry.failed = entry.result.failed(run.strict)
+            figures, problems = figures_of(entry.result)
+            entry.figures = [(next(figure_numbers), figure) for figure in figures]
+            notes += problems
+    _link(entries)
+    return Report(title or _default_title(run), run, sections, entries, notes)
+
+
+def _default_title(run: Run) -> str:
+    files = list(dict.fromkeys(result.claim.file for result in run.results if result.claim.file))
+    if run.results and not files:
+        return "Matrix algebra and Gaussian probability, step by step"
+    return f"Check of {files[0]}" if len(files) == 1 else "Check of derivations"
+
+
+def _heading(claim: Claim) -> str:
+    if claim.mistake:
+        return "Published mistakes"
+    topic = _TOPIC_TITLES.get(claim.topic, claim.topic.replace("-", " "))
+    return topic[:1].upper() + topic[1:] or claim.file or "Claims"
+
+
+def _anchors(ids: Iterable[str]) -> Iterator[str]:
+    """Distinct names for links, safe in both formats. The page's own names hold a colon."""
+    seen: Counter[str] = Counter()
+    for name in ids:
+        plain = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:80] or "claim"
+        seen[plain] += 1
+        yield plain if seen[plain] == 1 else f"{plain}.{seen[plain]}"
+
+
+def _link(entries: Sequence[Entry]) -> None:
+    by_id = {entry.claim.id: entry for entry in entries}
+    for entry in entries:
+        for line in entry.lines:
+            proof = line.result.proof
+            line.cited = [by_id.get(name, name) for name in (proof.cited if proof else ())]
+        named = [c.claim.id for step in entry.claim.steps for c in step.citations]
+        used = [c for line in entry.lines for c in line.cited if isinstance(c, Entry)]
+        entry.builds_on = list(dict.fromkeys([*(by_id[n] for n in named if n in by_id), *used]))
+        for earlier in entry.builds_on:
+            earlier.used_by.append(entry)
+        for claim in entry.claim.mistake.corrections if entry.claim.mistake else ():
+            entry.corrections.append(entry.correction(claim, by_id.get(claim.id)))
+            if claim.id in by_id:
+                by_id[claim.id].corrects.append(entry)

@@ -1,0 +1,196 @@
+"""One claim as the templates see it. A "formula" is LaTeX; "prose" may hold $mathematics$."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from derive.language.claims import Claim
+from derive.language.declarations import declarations
+from derive.language.printing import latex, relation_latex
+from derive.language.relations import Relation
+from derive.prove.rules import RULES, Rule
+from derive.report import evidence
+from derive.report.figures.plot import Figure
+from derive.report.formulas import estimated_width
+from derive.report.prose import counted, listed, sentence
+from derive.verdicts.results import ClaimResult, StepResult
+
+LINE_WIDTH = 33  # em, between a step's number and its verdict
+WIDEST_LEFT = 12  # em; a wider left side stands on a line of its own
+
+
+@dataclass(eq=False)
+class Line:
+    """One step. `left` and `right` are formulas, empty if it could not be read."""
+
+    result: StepResult
+    number: int
+    numbered: bool  # whether the claim has other steps
+    left: str
+    right: str  # opens with the relation's sign
+    refutation: evidence.Refutation | None
+    stacked: bool = False  # the left side stands above the chain
+    cited: list[Entry | str] = field(default_factory=list)  # an id, if it is not in the report
+
+    @property
+    def reason(self) -> str:
+        step = self.result.step
+        return "; ".join(filter(None, (_proviso(step.relation), step.reason)))
+
+    @property
+    def written(self) -> str:
+        line = self.result.step.line
+        return f"read from line {line}:" if line else "read from:"
+
+    @property
+    def method(self) -> str:
+        proof = self.result.proof
+        if proof is None:
+            return ""
+        replayed = f" The kernel replayed {counted(proof.lemmas, 'line')}." * bool(proof.lemmas)
+        return sentence(proof.method) + replayed
+
+    @property
+    def rules(self) -> list[tuple[str, Rule]]:
+        keys = self.result.proof.rules if self.result.proof else ()
+        return [(key, RULES[key]) for key in keys]
+
+    @property
+    def numeric(self) -> str:
+        return evidence.numeric_account(self.result.evidence)
+
+    @property
+    def assumptions(self) -> str:
+        return evidence.assumptions_used(self.result)
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.result.proof or self.numeric or self.result.assumptions)
+
+
+@dataclass(frozen=True)
+class Correction:
+    claim: Claim
+    entry: Entry | None  # None if it is not in the report
+    statement: list[str]
+    setting: str  # what it declares and assumes that the printed form does not
+
+
+@dataclass(eq=False)
+class Entry:
+    """One claim. `symbols` and `assumptions` are prose; `statement` holds formulas."""
+
+    result: ClaimResult
+    chains: list[list[Line]]
+    symbols: list[str]
+    assumptions: list[str]
+    statement: list[str]
+    number: str = ""
+    anchor: str = ""
+    failed: bool = False
+    figures: list[tuple[int, Figure]] = field(default_factory=list)
+    builds_on: list[Entry] = field(default_factory=list)
+    used_by: list[Entry] = field(default_factory=list)
+    corrections: list[Correction] = field(default_factory=list)
+    corrects: list[Entry] = field(default_factory=list)
+
+    @property
+    def claim(self) -> Claim:
+        return self.result.claim
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for chain in self.chains for line in chain]
+
+    @property
+    def status(self) -> str:
+        """The verdict, except that a published mistake refuted as expected is an `erratum`."""
+        expected = self.claim.mistake and self.result.verdict == "refuted"
+        return "erratum" if expected else self.result.verdict
+
+    @property
+    def repeats_statement(self) -> bool:
+        return bool(self.statement) and len(self.lines) == 1
+
+    @property
+    def origin(self) -> list[str]:
+        claim = self.claim
+        place = f"{claim.file}:{claim.line}"
+        return [*map(str, claim.sources), *([place] if claim.file and place != claim.id else [])]
+
+    @property
+    def caveat(self) -> str:
+        if self.claim.mistake:
+            found = f"A {self.claim.mistake.nature}, found in a text extraction of the PDF."
+            expected = f" It should have been refuted, but is {self.result.verdict}."
+            return found + expected * (self.status != "erratum")
+        part = self.claim.checked_part
+        return part and f"Only a part of this result is stated and checked. {sentence(part)}"
+
+    @property
+    def trouble(self) -> str:
+        """Where it went wrong, for the list that opens the report."""
+        if self.claim.mistake:
+            return "should have been refuted"
+        lines = [line for line in self.lines if line.result.verdict == self.result.verdict]
+        if self.claim.file:
+            places = dict.fromkeys(str(line.result.step.line or self.claim.line) for line in lines)
+            return f"at line{'s' * (len(places) > 1)} {listed(list(places))} of {self.claim.file}"
+        return f"at step{'s' * (len(lines) > 1)} {listed([str(line.number) for line in lines])}"
+
+    def correction(self, claim: Claim, entry: Entry | None) -> Correction:
+        own = (*self.symbols, *self.assumptions)
+        new = [item for item in (*_symbols(claim), *_assumptions(claim)) if item not in own]
+        return Correction(claim, entry, _statement(claim), f"Here {'; '.join(new)}." * bool(new))
+
+
+def entry_of(result: ClaimResult) -> Entry:
+    """A claim on its own, for the macros of `claim.html` and `claim.tex`."""
+    claim, chains = result.claim, list[list[Line]]()
+    for number, step in enumerate(result.steps, 1):
+        line = Line(step, number, len(result.steps) > 1, *_sides(step), evidence.refutation(step))
+        if not (step.step.continues and line.left and chains and chains[-1][-1].left):
+            chains.append([])
+        chains[-1].append(line)
+    for chain in chains:
+        chain[0].stacked = _needs_stacking(chain)
+    # A document's chain is shown as it was written; a named result also gets its two ends.
+    summed_up = claim.mistake or (claim.title and len(claim.conclusions) < len(claim.steps))
+    statement = _statement(claim) if summed_up else []
+    return Entry(result, chains, _symbols(claim), _assumptions(claim), statement)
+
+
+def _needs_stacking(chain: list[Line]) -> bool:
+    left = estimated_width(chain[0].left)
+    if left + max(estimated_width(line.right) for line in chain) > LINE_WIDTH:
+        return left > WIDEST_LEFT / 3
+    return left > WIDEST_LEFT * (1 if len(chain) > 1 else 1.6)
+
+
+def _sides(result: StepResult) -> tuple[str, str]:
+    relation = result.step.relation
+    if relation is None:
+        return "", ""
+    right = f"{relation_latex(relation)} {latex(relation.right)}"
+    return latex(relation).removesuffix(right).strip(), "{}" + right
+
+
+def _proviso(relation: Relation | None, quote: str = "{} ${}$") -> str:
+    """The words that complete a relation which has a parameter."""
+    if relation is None or relation.parameter is None:
+        return ""
+    words = {"propto": "as a function of", "approx": "to within"}
+    lead = words.get(relation.symbol, "to a relative tolerance of")
+    return quote.format(lead, latex(relation.parameter))
+
+
+def _statement(claim: Claim) -> list[str]:
+    return [latex(r) + _proviso(r, r", \quad \text{{{} }} {}") for r in claim.conclusions]
+
+
+def _symbols(claim: Claim) -> list[str]:
+    return [f"${item.latex}$ {item.words}".strip() for item in declarations(claim)]
+
+
+def _assumptions(claim: Claim) -> list[str]:
+    return [f"${latex(assumption.relation)}$" for assumption in claim.assumptions]

@@ -1,0 +1,40 @@
+"""The part of STIX Two Math that a page needs, embedded so that every reader sees the same."""
+
+import base64
+import html
+import io
+from functools import lru_cache
+from importlib.metadata import distribution
+
+from fontTools import subset
+from fontTools.ttLib import TTFont
+
+_FILE = "ziamath/fonts/STIXTwoMath-Regular.ttf"
+_RANGES = (
+    (0x20, 0x7E),
+    (0x391, 0x3C9),  # Greek
+    (0x1D434, 0x1D467),  # the italics that a browser puts in place of Latin letters,
+    (0x1D6E2, 0x1D71B),  # and of Greek ones
+)
+# With the usual signs always in, the pages of a whole class share one subset.
+_USUAL = "ℎ√∞−×·⋅∣‖⊤∈≤≥≠≺≻⪯⪰∼∝≈∑∏∫∂∇′ℝ𝕊𝔼𝒩ˆ¯˜‘’“”–—…\xa0\u2061"
+_ALWAYS = frozenset(_USUAL) | {chr(c) for first, last in _RANGES for c in range(first, last + 1)}
+
+
+def embedded_font(page: str) -> str:
+    """A data URL of a font that covers the page's characters."""
+    return _subset(_ALWAYS | frozenset(html.unescape(page)))
+
+
+@lru_cache(64)
+def _subset(characters: frozenset[str]) -> str:
+    options = subset.Options(layout_features=["kern", "ssty", "flac", "dtls"], hinting=False)
+    options.name_IDs = ["*"]  # the copyright and licence travel with the font
+    font = TTFont(str(distribution("ziamath").locate_file(_FILE)), recalcTimestamp=False)
+    cutter = subset.Subsetter(options)
+    cutter.populate(unicodes=sorted(map(ord, characters)))
+    cutter.subset(font)
+    font.flavor = "woff2"
+    data = io.BytesIO()
+    font.save(data)
+    return "data:font/woff2;base64," + base64.b64encode(data.getvalue()).decode()

@@ -1,0 +1,46 @@
+"""Text and formulas as HTML. Formulas become MathML, which needs no script."""
+
+import re
+from functools import lru_cache
+
+from markupsafe import Markup, escape
+from math_core import LatexError, LatexToMathML
+
+from derive.report.formulas import Pieces, Unprintable, pieces
+from derive.report.prose import spans
+
+PIECE_WIDTH = 15  # em: what a phone shows beside a step's number
+_CONVERTER = LatexToMathML(fancy_error=False)
+# A variation selector sends Chromium to another font for the letter before it.
+_SELECTORS = re.compile("[\ufe00\ufe01]")
+
+
+def code(source: str) -> Markup:
+    return Markup("<code>{}</code>").format(source)
+
+
+@lru_cache(4096)
+def formula(latex: str, display: bool = True) -> Markup:
+    """A formula that wraps to fit its place, or its source if it cannot be typeset."""
+    try:
+        return Markup(_typeset(pieces(latex, PIECE_WIDTH), display))
+    except (Unprintable, LatexError):
+        return code(latex)
+
+
+def prose(text: str) -> Markup:
+    return Markup("").join(
+        formula(span, False)
+        if kind == "formula"
+        else code(span)
+        if kind == "code"
+        else escape(span)
+        for kind, span in spans(text)
+    )
+
+
+def _typeset(cut: Pieces, display: bool) -> str:
+    if not isinstance(cut, str):
+        return f'<span class="wrap">{"".join(_typeset(part, display) for part in cut)}</span>'
+    markup = _SELECTORS.sub("", _CONVERTER.convert_with_local_state(cut, displaystyle=False))
+    return markup.replace("<math>", '<math displaystyle="true">', int(display))

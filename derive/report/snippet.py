@@ -1,0 +1,2 @@
+def numpy_snippet(result, found):  # type: ignore
+    return ""
