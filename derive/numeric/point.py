@@ -1,0 +1,98 @@
+"""A point: one value for everything that a goal is quantified over."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from derive.language import algebra as a
+from derive.language.node import Node, Size
+from derive.language.probability import AnyLaw
+from derive.language.symbols import AnyFunction, Dimension, Variable
+from derive.language.traverse import walk
+from derive.numeric.errors import Undefined
+from derive.numeric.values import Real, to_array
+
+if TYPE_CHECKING:
+    from derive.numeric.concrete import ConcreteFunction
+
+Sizes = dict[Dimension, int]
+Slot = Any  # a Variable, a free Index, or (Variable, i) for the i-th member of a family
+
+
+def symbol_of(slot: Slot) -> Any:
+    return slot[0] if isinstance(slot, tuple) else slot
+
+
+@lru_cache(1024)
+def _monomials(size: Size) -> tuple[tuple[int, tuple[Dimension, ...]], ...]:
+    terms = []
+    for term in sympy.Add.make_args(sympy.expand(size)):
+        coefficient, rest = term.as_coeff_Mul()
+        powers = rest.as_powers_dict().items() if rest != 1 else ()
+        letters = tuple(Dimension(base.name) for base, power in powers for _ in range(power))
+        terms.append((int(coefficient), letters))
+    return tuple(terms)
+
+
+def size_at(size: Size, sizes: Sizes) -> int:
+    """The number of rows or columns that a symbolic size comes to."""
+    found = sum(c * prod(sizes[d] for d in letters) for c, letters in _monomials(size))
+    if found < 1:
+        raise Undefined
+    return found
+
+
+@dataclass
+class Point:
+    """`values` meet the hypotheses. They were made from `raw`, which a search may vary freely."""
+
+    sizes: Sizes
+    functions: dict[AnyFunction, ConcreteFunction]
+    draw_member: Callable[[Point, Slot], Real]
+    values: dict[Slot, Real] = field(default_factory=dict)
+    raw: dict[Slot, Real] = field(default_factory=dict)
+    turn: int = 0  # picks among the ways of meeting an equation
+
+    def size(self, size: Size) -> int:
+        return size_at(size, self.sizes)
+
+    def shape(self, slot: Slot) -> tuple[int, int]:
+        symbol = symbol_of(slot)
+        if not isinstance(symbol, Variable):
+            return 1, 1
+        return self.size(symbol.rows), self.size(symbol.columns)
+
+    def member(self, family: Variable, index: int) -> Real:
+        """A family has no end, so each member is drawn when it is first needed."""
+        slot = (family, index)
+        if slot not in self.values:
+            self.values[slot] = self.raw[slot] = self.draw_member(self, slot)
+        return self.values[slot]
+
+    def array(self, variable: Variable, index: int | None = None) -> Any:
+        return to_array(self.values[variable] if index is None else self.member(variable, index))
+
+    def changed(self, changes: dict[Slot, Real]) -> Point:
+        """A copy with other values, which have not been checked against the hypotheses."""
+        values = self.values | changes
+        return Point(self.sizes, self.functions, self.draw_member, values, self.raw, self.turn)
+
+
+def dimensions_in_shapes(*roots: Node) -> set[Dimension]:
+    """The dimensions that are the size of something, rather than only a whole number."""
+
+    def within(item: Any) -> set[Dimension]:
+        if isinstance(item, tuple):
+            return set().union(*map(within, item))
+        if isinstance(item, sympy.Expr) and not isinstance(item, Node):
+            return {Dimension(symbol.name) for symbol in item.free_symbols}
+        return set()
+
+    sized = (Variable, AnyFunction, a.Identity, a.Zero, a.Ones, a.Part, a.Table, AnyLaw)
+    return set().union(*(within(node.fields) for node in walk(*roots) if isinstance(node, sized)))

@@ -1,0 +1,268 @@
+"""Points that meet a goal's declarations and hypotheses. They depend only on the goal and seed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from random import Random
+
+from flint import ctx, fmpq
+
+from derive.language import algebra as a
+from derive.language.goals import Goal, unnamed
+from derive.language.node import Node
+from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
+from derive.language.shapes import shape
+from derive.language.symbols import AnyFunction, Dimension, Index, Number, Variable
+from derive.language.traverse import free_symbols, walk
+from derive.numeric import values as v
+from derive.numeric.comparison import DESCENDING
+from derive.numeric.concrete import ConcreteFunction, choose_function
+from derive.numeric.draws import Bounds, Drawer, Scale
+from derive.numeric.errors import Skip
+from derive.numeric.evaluate import Scope
+from derive.numeric.hypotheses import bounds_of, is_admissible, is_met, slots_in, solve_equations
+from derive.numeric.point import Point, Sizes, Slot, dimensions_in_shapes, size_at, symbol_of
+from derive.numeric.routing import is_stochastic
+from derive.numeric.spectral import is_asymmetric
+from derive.numeric.values import Real
+
+_BITS = 384  # of the values that a hypothesis forces to be irrational
+_LARGEST_FORCED_SIZE = 40
+_FUNCTION_CHOICES = 24
+
+
+class Sampler:
+    """`deferred` holds the hypotheses about random variables, which a point is not checked on."""
+
+    def __init__(self, goal: Goal, seed: int) -> None:
+        self.goal, self.rng = goal, Random(f"{seed}/{goal.fingerprint}")
+        self.symbols = goal.symbols
+        self.dimensions = [s for s in self.symbols if isinstance(s, Dimension)]
+        self.shape_dimensions = dimensions_in_shapes(goal.relation, *goal.hypotheses)
+        self.deferred = tuple(filter(is_stochastic, goal.hypotheses))
+        own = [h for h in goal.hypotheses if h not in self.deferred]
+        self._on_sizes = [h for h in own if all(isinstance(s, Dimension) for s in free_symbols(h))]
+        rest = [h for h in own if h not in self._on_sizes]
+        self._conditions = [h for h in rest if h.symbol != "="]
+        self._equations = sorted((h for h in rest if h.symbol == "="), key=_variable_count)
+        self._functions: dict[tuple[object, ...], ConcreteFunction] = {}
+        self.attempts = 12 if rest else 3
+
+    @cached_property
+    def _landmarks(self) -> list[fmpq]:
+        nodes = walk(self.goal.relation, *self.goal.hypotheses)
+        return [fmpq(node.value.p, node.value.q) for node in nodes if isinstance(node, Number)]
+
+    def allows(self, sizes: Sizes) -> bool:
+        """Whether the hypotheses about dimensions alone hold."""
+        return all(is_met(h, Point(sizes, {}, self._no_member)) for h in self._on_sizes)
+
+    def sizes(self, largest: int = 3, each: int = 2) -> list[Sizes]:
+        """For each top size from 1 up: all dimensions equal, then `each` choices that differ."""
+        found: dict[tuple[int, ...], Sizes] = {}
+        top, filled = 0, 0
+        while top < largest or (filled < min(largest, 3) and top < _LARGEST_FORCED_SIZE):
+            top += 1
+            before = len(found)
+            for attempt in range(
+                1 + 4 * each * (len(self.dimensions) > 1) * (1 + len(self._on_sizes))
+            ):
+                chosen = self._spread(top) if attempt else (top,) * len(self.dimensions)
+                sizes = dict(zip(self.dimensions, chosen, strict=True))
+                if len(found) - before <= each and chosen not in found and self.allows(sizes):
+                    found[chosen] = sizes
+            filled += len(found) > before or not self.dimensions
+        return [
+            found[key] for key in sorted(found, key=lambda key: (max(key, default=0), sum(key)))
+        ]
+
+    def _spread(self, top: int) -> tuple[int, ...]:
+        """Sizes up to `top`, as different from one another as they can be."""
+        pool = [top, *self.rng.sample(range(1, top), top - 1)] * len(self.dimensions)
+        return tuple(self.rng.sample(pool[: len(self.dimensions)], len(self.dimensions)))
+
+    def points(self, largest: int = 3, each: int = 2, scale: Scale = "moderate") -> Iterator[Point]:
+        """One point for each choice of sizes that has any, smallest first."""
+        return filter(None, (self.draw(sizes, scale) for sizes in self.sizes(largest, each)))
+
+    def draw(self, sizes: Sizes, scale: Scale = "moderate") -> Point | None:
+        landmarks = self._landmarks if scale == "special" else []
+        drawer = Drawer(self.rng, scale, landmarks)
+        with ctx.workprec(_BITS):
+            for _ in range(self.attempts):
+                try:
+                    point = self._settled(self._unconstrained(sizes, drawer))
+                except Skip:
+                    continue
+                if point is not None:
+                    return point
+        return None
+
+    def settle(self, point: Point, changes: dict[Slot, Real]) -> Point | None:
+        """The point with some raw values changed and the hypotheses met again, if they can be."""
+        raw = point.raw | changes
+        moved = Point(point.sizes, point.functions, point.draw_member, raw, dict(raw), point.turn)
+        with ctx.workprec(_BITS):
+            if all(is_admissible(slot, moved) for slot in changes):
+                return self._settled(moved, list(changes))
+        return None
+
+    def _settled(self, point: Point, checked: list[Slot] | None = None) -> Point | None:
+        found = solve_equations(self._equations, point) if self._equations else point
+        if found is None or not all(is_met(h, found) for h in self._conditions):
+            return None
+        # A range may depend on a variable that has moved since it was drawn.
+        moved = checked is not None or self._equations or self._conditions
+        ranged = [s for s in found.values if moved and symbol_of(s) in self._dependent]
+        return found if all(is_admissible(slot, found) for slot in ranged) else None
+
+    @cached_property
+    def _dependent(self) -> set[Node]:
+        return {s for s in self.symbols if isinstance(s, Variable) and free_symbols(s.interval)}
+
+    @staticmethod
+    def _no_member(point: Point, slot: Slot) -> Real:
+        raise Skip
+
+    def _unconstrained(self, sizes: Sizes, drawer: Drawer) -> Point:
+        """Raw values, arranged so that the inequalities among the hypotheses tend to hold."""
+        rng, turn = self.rng, self.rng.getrandbits(30)
+
+        def draw_member(point: Point, slot: Slot) -> Real:
+            own = Random(f"{turn}/{slot[0].name}/{slot[1]}")
+            return self._value(point, slot, Drawer(own, drawer.scale))
+
+        point = Point(sizes, {}, draw_member, turn=turn)
+        for symbol in self.symbols:
+            if isinstance(symbol, AnyFunction):
+                point.functions[symbol] = self._function(symbol, sizes)
+            elif isinstance(symbol, Index):
+                point.values[symbol] = fmpq(rng.randint(1, max(sizes.values(), default=6)))
+            elif isinstance(symbol, Variable):
+                point.values[symbol] = self._value(point, symbol, drawer)
+        for condition in self._conditions:
+            if condition.symbol in ORDERS + MATRIX_ORDERS:
+                point.values = self._towards(condition, point, drawer).values
+        point.raw = dict(point.values)
+        return point
+
+    def _function(self, symbol: AnyFunction, sizes: Sizes) -> ConcreteFunction:
+        *inputs, output = (
+            (size_at(rows, sizes), size_at(columns, sizes))
+            for rows, columns in (*symbol.inputs, symbol.output)
+        )
+        key = (symbol, *inputs, output, self.rng.randrange(_FUNCTION_CHOICES))
+        if key not in self._functions:
+            self._functions[key] = choose_function(symbol, inputs, output, self.rng)
+        return self._functions[key]
+
+    def _value(self, point: Point, slot: Slot, drawer: Drawer) -> Real:
+        symbol, (rows, columns), rng = symbol_of(slot), point.shape(slot), drawer.rng
+        bounds = bounds_of(slot, point)
+        if drawer.scale == "special" and rng.random() < 0.25:  # ties, such as x = y
+            kind = symbol.fields[1:]
+            if twins := [x for s, x in point.values.items() if symbol_of(s).fields[1:] == kind]:
+                return rng.choice(twins)
+        # A B = 0 has solutions worth testing only where the factors are singular.
+        deficient = any(symbol in free_symbols(e) for e in self._annihilations)
+        if (
+            min(rows, columns) > 1
+            and symbol.structure in ("general", "symmetric")
+            and bounds == Bounds()
+            and rng.random() < (0.7 if deficient else 0.1 * (drawer.scale == "special"))
+        ):
+            return drawer.low_rank(rows, columns, symbol.symmetric)
+        return drawer.draw(rows, columns, symbol.structure, bounds)
+
+    @cached_property
+    def _annihilations(self) -> list[Relation]:
+        """The equations with a product of variables on one side, and 0 or such a product opposite."""
+
+        def is_product(side: Node) -> bool:
+            return isinstance(unnamed(side), a.Mul | a.Zero)
+
+        return [
+            equation
+            for equation in self._equations
+            if is_product(equation.left)
+            and is_product(equation.right)
+            and _variable_count(equation) > 1
+        ]
+
+    def _towards(self, order: Relation, point: Point, drawer: Drawer) -> Point:
+        """The point moved so that an inequality holds, if one of a few moves does it."""
+        rng, loewner = self.rng, order.symbol in MATRIX_ORDERS
+        at_edge = order.symbol not in STRICT and drawer.scale == "special" and rng.random() < 0.4
+        if not at_edge and not loewner and is_met(order, point):
+            return point
+        rows, columns = map(point.size, shape(order.left))
+        if loewner:
+            margin = drawer.definite(rows, strictly=order.symbol in STRICT)
+        else:
+            margin = drawer.draw(rows, columns, "general", Bounds(v.ZERO, None, True)) * (
+                not at_edge
+            )
+        smaller, larger = (order.left, order.right)[:: -1 if order.symbol in DESCENDING else 1]
+        moves = [(larger, smaller, margin), (smaller, larger, -margin)]
+        for target, other, offset in rng.sample(moves, 2):
+            changes = _assignments(target, Scope(point).value(other) + offset, point)
+            moved = point.changed(changes)
+            if changes and all(is_admissible(s, moved) for s in changes) and is_met(order, moved):
+                return moved
+        if is_met(order, point):
+            return point
+        slots = slots_in(order, point)
+        for slot in rng.sample(slots, min(len(slots), 4)):
+            for value in _rescalings(point.values[slot]):
+                moved = point.changed({slot: value})
+                if is_admissible(slot, moved) and is_met(order, moved):
+                    return moved
+        return point
+
+
+def _variable_count(relation: Relation) -> int:
+    return sum(isinstance(symbol, Variable) for symbol in free_symbols(relation))
+
+
+def _assignments(node: Node, value: Real, point: Point) -> dict[Slot, Real]:
+    """Values for the variables that stand alone in the node, to make it equal this value."""
+    match unnamed(node):
+        case Variable() as variable:
+            return {variable: value}
+        case a.Transpose(operand):
+            return _assignments(operand, v.transpose(value), point)
+        case a.Neg(operand):
+            return _assignments(operand, -value, point)
+        case a.Add(terms):
+            for i, term in enumerate(terms):
+                if _assignments(term, value, point):
+                    rest = [Scope(point).value(other) for other in terms[:i] + terms[i + 1 :]]
+                    return _assignments(term, value - v.total(rest), point)
+        case a.Block(rows):
+            found, top = {}, 0
+            for row in rows:
+                left = 0
+                for block in row:
+                    height, width = map(point.size, shape(block))
+                    found |= _assignments(
+                        block, v.submatrix(value, top, left, height, width), point
+                    )
+                    left += width
+                top += height
+            return found
+    return {}
+
+
+def _rescalings(value: Real) -> Iterator[Real]:
+    rows, columns = v.size(value)
+    yield -value
+    bases = [value]
+    if rows == columns and is_asymmetric(value):
+        bases.append((value + v.transpose(value)) * v.HALF)
+    for power in (1, 2, 3, 5, 8, 16):
+        for base in bases:
+            yield base / 2**power
+            yield base * 2**power
+            if rows == columns > 1:
+                yield base + v.identity(rows) * 2**power
