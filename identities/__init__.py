@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -52,10 +51,7 @@ def _entries(topic: str) -> tuple[Claim, ...]:
     """
     from derive.language.claims import Claim
 
-    name = f"{__name__}.{topic.replace('-', '_')}"
-    if not find_spec(name):
-        return ()
-    module = import_module(name)
+    module = import_module(f"{__name__}.{topic.replace('-', '_')}")
     parts: Iterable[ModuleType] = getattr(module, "PARTS", (module,))
     return tuple(
         replace(value, topic=topic)

@@ -53,8 +53,9 @@ def vector(name: str, size: Any, *, whole: bool = False, **limits: Any) -> s.Var
     return scalar(name, whole=whole, **limits).with_fields(rows=size_of(size))
 
 
-def matrix(name: str, rows: Any, columns: Any) -> s.Variable:
-    return s.Variable(latex_name(name), size_of(rows), size_of(columns))
+def matrix(name: str, rows: Any, columns: Any, **limits: Any) -> s.Variable:
+    """A matrix, each entry limited as for `scalar`."""
+    return vector(name, rows, **limits).with_fields(columns=size_of(columns))
 
 
 def symmetric(name: str, size: Any) -> s.Variable:
