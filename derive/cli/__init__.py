@@ -8,6 +8,7 @@ import io
 import signal
 import sys
 import traceback
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -56,12 +57,18 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app()
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()  # or the interpreter would sweep all of SymPy on its way out
+
+
+def run(arguments: Sequence[str]) -> None:
+    """Run one command, and end with `SystemExit`."""
+    try:
+        app(list(arguments), prog_name="derive")
     except Refusal as refusal:
         complain(str(refusal))
         sys.exit(2)
     except Exception:  # Python's own status for this is 1, which would mean that a claim failed
         traceback.print_exc()
         sys.exit(2)
-    finally:
-        gc.freeze()  # or the interpreter would sweep all of SymPy on its way out

@@ -21,19 +21,27 @@ def watch(paths: Sequence[Path], check: Callable[[], Iterable[str]]) -> NoReturn
     """Run `check`, which returns the files that it read, now and after each change."""
     console = open_console(stderr=True)
     included: list[str] = []
+
+    def stamps() -> Stamps:
+        return _stamps(paths, included)
+
     while True:
-        before = _stamps(paths, included)  # first, so that a save during the check is seen
+        before = stamps()  # first, so that a save during the check is seen
         if console.is_terminal:
             console.clear()
         try:
             included = list(check())
         except Refusal as refusal:  # a half-saved file must not end the watch
             complain(str(refusal))
-        seen = {name: before.get(name, stamp) for name, stamp in _stamps(paths, included).items()}
         console.print(line(("Watching for changes. Ctrl-C stops.", "dim")))
-        while _stamps(paths, included) == seen:
-            time.sleep(_POLL_SECONDS)
-        time.sleep(_POLL_SECONDS / 4)  # editors save in several writes
+        seen = {name: before.get(name, stamp) for name, stamp in stamps().items()}
+        _wait_for_change(stamps, seen)
+
+
+def _wait_for_change(stamps: Callable[[], Stamps], seen: Stamps) -> None:
+    while stamps() == seen:
+        time.sleep(_POLL_SECONDS)
+    time.sleep(_POLL_SECONDS / 4)  # editors save in several writes
 
 
 def _stamps(paths: Sequence[Path], included: Iterable[str]) -> Stamps:

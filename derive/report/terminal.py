@@ -118,7 +118,7 @@ class _Printer:
         yield line(
             (where and f"{where}: ", "bold"), (verdict, style), f": {name_step(result, step)}"
         )
-        if number and claim.file in self.sources:
+        if number and claim.file and claim.file in self.sources:
             source = self.sources[claim.file].line(number).strip().expandtabs(1)
             cut = source[:_LONGEST_SOURCE_LINE] + "…" * (len(source) > _LONGEST_SOURCE_LINE)
             yield line((f"{number:>{_LABEL_WIDTH - 1}} | ", "blue"), cut)

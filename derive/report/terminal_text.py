@@ -47,6 +47,10 @@ _SYMBOLS = {
     "prime": "′",
     "sim": "~",
 }
+_FRACTIONS = {("1", "2"): "½", ("1", "4"): "¼"}
+_ENDS_TERM = re.compile(
+    r"[-+=<>})\],&]|\\(\\|right|end|rvert|rVert|mid|[lgn]e$|sim$|propto|approx)"
+)
 _NUMBER_SETS = {"R": "ℝ", "N": "ℕ", "Z": "ℤ", "S": "𝕊"}
 
 
@@ -65,7 +69,7 @@ def unicode_math(latex: str) -> str:
     r"""A formula for reading, not for parsing.
 
     >>> unicode_math(r"\frac{1}{2} x^{\top} \Sigma^{-1} x")
-    '1/2 xᵀ Σ⁻¹ x'
+    '½ xᵀ Σ⁻¹ x'
     """
     tokens = _TOKEN.findall(re.sub(r" (?=\\right\\r[vV]ert)", "", latex))[::-1]
     text = ""
@@ -103,7 +107,10 @@ def _piece(token: str, tokens: list[str]) -> str:
 def _command(name: str, tokens: list[str]) -> str:
     match name:
         case "frac" | "tfrac" | "dfrac":
-            return _fraction(_argument(tokens), _argument(tokens))
+            text = _fraction(_argument(tokens), _argument(tokens))
+            return (
+                f"({text})" if "/" in text and text[0] != "∂" and _factor_follows(tokens) else text
+            )
         case "binom":
             return f"C({_argument(tokens)}, {_argument(tokens)})"
         case "sqrt":
@@ -122,9 +129,17 @@ def _command(name: str, tokens: list[str]) -> str:
 
 
 def _fraction(top: str, bottom: str) -> str:
+    if (top, bottom) in _FRACTIONS:
+        return _FRACTIONS[top, bottom]
     if top.startswith("∂") and bottom.startswith("∂"):
         return f"{top}/{bottom}".replace(" ", "")
     return f"{top if _is_product(top) else f'({top})'}/{_bracketed(bottom)}"
+
+
+def _factor_follows(tokens: list[str]) -> bool:
+    """Without brackets, `a/b c` could be read as `a/(b c)`."""
+    following = next((token for token in reversed(tokens) if not token.isspace()), "}")
+    return not _ENDS_TERM.match(following)
 
 
 def _outermost(text: str) -> str:

@@ -18,6 +18,8 @@ from derive.language.relations import Relation
 from derive.language.shapes import Meaningless, ShapeError, known_shape
 
 ONE, TWO, HALF = s.number(1), s.number(2), s.number(1, 2)
+# The scalars that people invert, square or take the root of by mistake.
+_QUANTITIES = (s.Variable, s.Dimension, s.Named, a.Add, a.Power, a.Determinant, a.Norm)
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,17 @@ def _is_symmetric(node: Node) -> bool:
             return _is_symmetric(inner)
         case a.Add(terms):
             return all(map(_is_symmetric, terms))
+        case a.Mul(factors) if all(map(_are_transposes, factors, reversed(factors))):
+            return True
         case s.Variable() if node.symmetric:
             return True
     return isinstance(node, a.Identity) or _shape(node) == SCALAR
+
+
+def _are_transposes(first: Node, second: Node) -> bool:
+    if first is second:
+        return _is_symmetric(first)
+    return first is a.Transpose(second) or second is a.Transpose(first)
 
 
 def _product(factors: tuple[Node, ...]) -> Node:
@@ -141,7 +151,7 @@ def _inverses(site: Site) -> Iterator[Node]:
             return  # its operand's inverse prints better
         if found != SCALAR:
             yield a.Inverse(node)
-        elif not site.is_exponent and not isinstance(node, s.Constant):
+        elif isinstance(node, _QUANTITIES) and not site.is_exponent:
             yield a.Quotient(ONE, node)
 
 
@@ -177,16 +187,15 @@ def _coefficients(site: Site) -> Iterator[Node]:
 
 def _powers(site: Site) -> Iterator[Node]:
     """A variance for a standard deviation, and the like."""
-    match site.node:
-        case a.Apply("sqrt", (operand,)):
-            yield operand
-        case a.Power():
-            return  # its exponent is a coefficient
-        case s.Variable() | s.Dimension() | s.Named() | a.Determinant() | a.Norm() | a.Add():
-            if _shape(site.node) == SCALAR and not isinstance(site.parent, a.Power):
-                yield a.Power(site.node, TWO)
-                if isinstance(site.parent, a.Mul | a.Quotient | p.Normal):
-                    yield a.Apply("sqrt", (site.node,))
+    node, parent = site.node, site.parent
+    if isinstance(node, a.Apply) and node.function == "sqrt":
+        yield node.arguments[0]
+    elif isinstance(node, a.Power) or isinstance(parent, a.Power):
+        return  # its exponent is edited as a coefficient
+    elif isinstance(node, _QUANTITIES) and _shape(node) == SCALAR:
+        yield a.Power(node, TWO)
+        if isinstance(parent, a.Mul | a.Quotient | p.Normal):
+            yield a.Apply("sqrt", (node,))
 
 
 def _symbolic_factors(site: Site) -> Iterator[Node]:
