@@ -53,7 +53,7 @@ class _Classifier(ClassifierMixin, GPEstimator):
         self.kernel_ = self._initial_kernel(X, 1.0)
 
     def _box(self) -> Box:
-        return Box.of_logs(self.kernel_.search_box(self.X_train_, 1.0))
+        return Box.of_kernel(self.kernel_, self.X_train_, 1.0)
 
 
 class GPClassifier(_Classifier):

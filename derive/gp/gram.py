@@ -16,6 +16,7 @@ def lower_gram(kernel: Kernel, X: Array) -> Array:
     K = np.zeros((len(X), len(X)))
     for rows in blocks(len(X), _STRIP):
         K[rows, rows.start :] = kernel.matrix(X[rows], X[rows.start :])
+    np.fill_diagonal(K, kernel.diag(X))
     return K.T
 
 

@@ -16,7 +16,7 @@ from derive.gp.inducing import Whitening, whiten
 from derive.gp.kernels import Kernel
 from derive.gp.logistic import expected_log_sigmoid
 
-_BLOCK = 256
+_BLOCK = 512
 _KEPT_ENTRIES = 2**20
 _NATURAL_STEPS = 1000
 
@@ -59,16 +59,15 @@ class _Sums:
         self.slope = np.zeros_like(q.mean)
         self.curvature = np.zeros_like(q.precision, order="F")  # lower triangle
 
-    def add(self, A: Array, prior_variance: Array, signs: Array) -> tuple[Array, Array, Array]:
-        """Take in A = L^-1 k(Z, X). Returns (Cov v - I) A and the slopes by each f's moments."""
-        T = linalg.product(self.excess, A)
-        variance = np.maximum(prior_variance + np.einsum("ij,ij->j", A, T), 0)
+    def add(self, A: Array, variance: Array, signs: Array) -> tuple[Array, Array]:
+        """Take in A = L^-1 k(Z, X) and Var f. Returns the slopes by each f's mean and variance."""
+        variance = np.maximum(variance, 0)
         margin = signs * linalg.product(A.T, self.q.mean)
         value, by_margin, by_variance = self.weight * expected_log_sigmoid(margin, variance)
         self.value += value.sum()
         self.slope += linalg.product(A, signs * by_margin)
-        linalg.add_outer_products(self.curvature, A * np.sqrt(-2 * by_variance))
-        return T, signs * by_margin, by_variance
+        linalg.add_gram(self.curvature, A * np.sqrt(-2 * by_variance))
+        return signs * by_margin, by_variance
 
     def bound(self) -> Bound:
         q = self.q
@@ -91,13 +90,17 @@ def bound_gradient(
     """
     whitening, sums = whiten(kernel, Z), _Sums(q, weight)
     by_theta, by_points = np.zeros_like(kernel.theta), np.zeros_like(Z)
+    weights = whitening.adjoint(q.mean)
+    operator = whitening.adjoint(sums.excess)
     for rows in linalg.blocks(len(X), _BLOCK):
         K, pullback = kernel.linearise(Z, X[rows])
-        A = linalg.triangular_product(whitening.inverse, K.copy())
-        G, by_mean, by_variance = sums.add(A, kernel.diag(X[rows]), signs[rows])
+        A = linalg.solve_lower(whitening.factor, K)
+        # One product gives both the variances and half their derivative by K.
+        G = linalg.product(operator, A)
+        variance = kernel.diag(X[rows]) + np.einsum("ij,ij->j", K, G)
+        by_mean, by_variance = sums.add(A, variance, signs[rows])
         G *= 2 * by_variance
-        G += np.outer(q.mean, by_mean)
-        part = pullback(linalg.triangular_product(whitening.inverse, G, transpose=True))
+        part = pullback(linalg.add_outer_product(G, weights, by_mean))
         by_theta += part[0] + kernel.diag_gradient(X[rows], by_variance)
         by_points += part[1]
     # M = (d bound / dA) A^T. Through the Cholesky factor only its lower triangle counts.
@@ -153,15 +156,16 @@ def _bound_function(whitening: Whitening, X: Array, signs: Array) -> Callable[[B
     """The bound as a function of q alone. The projections are kept only if they are small."""
 
     def projections() -> Iterable[tuple[Array, Array, Array]]:
-        for rows in linalg.blocks(len(X), 4 * _BLOCK):
+        for rows in linalg.blocks(len(X), _BLOCK):
             yield whitening.project(X[rows]), whitening.kernel.diag(X[rows]), signs[rows]
 
     kept = list(projections()) if len(X) * len(whitening.points) <= _KEPT_ENTRIES else None
 
     def evaluate(q: Belief) -> Bound:
         sums = _Sums(q)
-        for block in kept or projections():
-            sums.add(*block)
+        for A, prior_variance, block_signs in kept or projections():
+            change = np.einsum("ij,ij->j", A, linalg.product(sums.excess, A))
+            sums.add(A, prior_variance + change, block_signs)
         return sums.bound()
 
     return evaluate

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from derive.gp import linalg
 from derive.gp.arrays import Array, spread
-from derive.gp.kernels import Kernel
+from derive.gp.kernels import Kernel, Pullback
 from derive.gp.posterior import Posterior
 
 # Eigenvalues of k(Z, Z) below this share of its diagonal are too near rounding to divide by.
@@ -25,31 +25,36 @@ class Whitening:
 
     kernel: Kernel
     points: Array
+    gram_pullback: Pullback
     factor: Array
-    inverse: Array
     jitter: float
+    amplification: float  # at least 1 / (the least eigenvalue of the correlation matrix of Z)
 
     def project(self, X: Array) -> Array:
         """L^-1 k(Z, X): the covariance of v with the function at X."""
-        return linalg.triangular_product(self.inverse, self.kernel.matrix(self.points, X))
+        return linalg.solve_lower(self.factor, self.kernel.matrix(self.points, X))
+
+    def adjoint(self, M: Array) -> Array:
+        """L^-T M."""
+        return linalg.solve_lower(self.factor, M, transpose=True)
 
     def posterior(self, mean: Array, precision_factor: Array) -> Posterior:
         """Stratos (45, 46), for v with this mean and this Cholesky factor of its precision."""
-        weights = linalg.product(self.inverse.T, mean)
+        weights = self.adjoint(mean)
         return Posterior(
             self.kernel, self.points, weights, self.factor, self.jitter, None, precision_factor
         )
 
     def pull_back(self, M: Array) -> tuple[Array, Array]:
         """Gradients by theta and by Z, given the derivative L^-T M L^-1 by k(Z, Z), M symmetric."""
-        G = linalg.sandwich(self.inverse, M)
+        G = self.adjoint(self.adjoint(M).T)
         linalg.add_to_diagonal(G, self.jitter * np.diag(G))
-        by_theta, by_points = self.kernel.linearise(self.points, self.points)[1](G)
+        by_theta, by_points = self.gram_pullback(G)
         return by_theta, 2 * by_points
 
 
 def whiten(kernel: Kernel, Z: Array) -> Whitening:
-    K = kernel.matrix(Z, Z)
+    K, pullback = kernel.linearise(Z, Z)
     for least in 0.0, _LEAST_EIGENVALUE:
         factor, jitter = linalg.jittered_cholesky(lambda: K.copy().T, least)
         inverse = linalg.invert_lower(factor)
@@ -57,7 +62,7 @@ def whiten(kernel: Kernel, Z: Array) -> Whitening:
         trace = np.einsum("ij,ij->j", inverse, inverse) @ np.diag(K)
         if jitter >= _LEAST_EIGENVALUE or trace * _LEAST_EIGENVALUE < 1:
             break
-    return Whitening(kernel, Z, factor, inverse, jitter)
+    return Whitening(kernel, Z, pullback, factor, jitter, float(trace))
 
 
 def k_means(X: Array, count: int, rng: np.random.Generator) -> Array:

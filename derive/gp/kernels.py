@@ -84,7 +84,7 @@ class Kernel(BaseEstimator, ABC):
 
     @abstractmethod
     def search_box(self, X: Array, signal: float) -> Array:
-        """For each entry of theta, its least, typical and greatest value on these points.
+        """A row for each entry of theta: its least, typical and greatest value, and a large step.
 
         `signal` is the mean square of the function that the kernel is to describe.
         """
@@ -95,6 +95,14 @@ class Elementary(Kernel):
 
     parameters: ClassVar[tuple[str, ...]] = ("variance",)
     variance: float
+
+    def __repr__(self) -> str:
+        with np.printoptions(precision=4):
+            shown = [
+                f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+                for name, value in self.get_params().items()
+            ]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     @property
     def stationary(self) -> bool:
@@ -136,7 +144,7 @@ class Elementary(Kernel):
         return gradient
 
     def search_box(self, X: Array, signal: float) -> Array:
-        return np.asarray(np.log(signal) + np.log([[1e-8, 1.0, 1e5]]))
+        return np.array([[*np.log([1e-8 * signal, signal, 1e5 * signal]), 1.0]])
 
 
 class Constant(Elementary):

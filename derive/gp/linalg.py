@@ -30,19 +30,13 @@ def product(A: Array, B: Array) -> Array:
     return result
 
 
-def triangular_product(L: Array, B: Array, *, transpose: bool = False) -> Array:
-    """L @ B, or L.T @ B, for lower triangular L. Overwrites B."""
-    result: Array = blas.dtrmm(1.0, L, B.T, side=1, lower=1, trans_a=not transpose, overwrite_b=1)
+def add_outer_product(total: Array, left: Array, right: Array) -> Array:
+    """total + left right^T. Overwrites `total`."""
+    result: Array = blas.dger(1.0, right, left, a=total.T, overwrite_a=1)
     return result.T
 
 
-def sandwich(L: Array, M: Array) -> Array:
-    """L.T @ M @ L for lower triangular L."""
-    half = triangular_product(L, M.T.copy(), transpose=True)
-    return triangular_product(L, half.T.copy(), transpose=True)
-
-
-def add_outer_products(total: Array, A: Array) -> None:
+def add_gram(total: Array, A: Array) -> None:
     """Add A @ A.T to the lower triangle of the Fortran-ordered `total`."""
     blas.dsyrk(1.0, A.T, beta=1.0, c=total, trans=1, lower=1, overwrite_c=1)
 
@@ -99,16 +93,21 @@ def jittered_cholesky(build: Callable[[], Array], least: float = 0.0) -> tuple[A
         jitter = larger[0]
 
 
-def solve_lower(factor: Array, B: Array) -> Array:
-    """L^-1 B."""
-    result: Array = lapack.dtrtrs(factor, B, lower=1)[0]
+def solve_lower(factor: Array, B: Array, *, transpose: bool = False) -> Array:
+    """L^-1 B, or L^-T B, for a matrix or vector B."""
+    result: Array
+    if B.ndim == 1:
+        result = blas.dtrsv(factor, B, lower=1, trans=transpose)
+    elif B.flags.c_contiguous:
+        result = blas.dtrsm(1.0, factor, B.T, side=1, lower=1, trans_a=not transpose).T
+    else:
+        result = blas.dtrsm(1.0, factor, B, lower=1, trans_a=transpose)
     return result
 
 
-def solve_factored(factor: Array, B: Array) -> Array:
-    """(L L^T)^-1 B."""
-    result: Array = lapack.dpotrs(factor, B, lower=1)[0]
-    return result
+def solve_factored(factor: Array, vector: Array) -> Array:
+    """(L L^T)^-1 vector."""
+    return solve_lower(factor, solve_lower(factor, vector), transpose=True)
 
 
 def invert_lower(factor: Array) -> Array:

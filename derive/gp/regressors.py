@@ -94,10 +94,9 @@ class _Regressor(RegressorMixin, GPEstimator):
 
     def _box(self) -> Box:
         signal, variance = self._scales()
-        rows = self.kernel_.search_box(self.X_train_, signal)
-        if self._learns_noise:
-            rows = np.vstack([rows, np.log(variance) + _NOISE_BOX])
-        return Box.of_logs(rows)
+        box = Box.of_kernel(self.kernel_, self.X_train_, signal)
+        least, typical, greatest = np.log(variance) + _NOISE_BOX
+        return box.extended(least, typical, greatest, np.ones(1)) if self._learns_noise else box
 
 
 class GPRegressor(_Regressor):

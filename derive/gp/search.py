@@ -11,16 +11,18 @@ import numpy as np
 from scipy.optimize import minimize
 
 from derive.gp.arrays import Array
+from derive.gp.kernels import Kernel
 
 Objective = Callable[[Array], tuple[float, Array]]
 """Maps parameters to a value in nats and its gradient."""
 
 _PATIENCE = 5
+_FLAT = 1e-5  # nats for a large step
 
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """For each parameter: its limits, a typical value, and the size of a large step."""
+    """For each parameter: its limits, typical values (a row each), and the size of a large step."""
 
     least: Array
     typical: Array
@@ -28,18 +30,25 @@ class Box:
     unit: Array
 
     @classmethod
-    def of_logs(cls, rows: Array) -> Self:
-        return cls(rows[:, 0], rows[:, 1], rows[:, 2], np.ones(len(rows)))
+    def of_kernel(cls, kernel: Kernel, X: Array, signal: float) -> Self:
+        """The typical values suit detail at the spread of X, and at 1/4 and 1/16 of that."""
+        least, broad, greatest, unit = kernel.search_box(X, signal).T
+        shift = kernel.search_box(X / 4, signal)[:, 1] - broad
+        typical = broad + np.outer(range(3), np.minimum(shift, 0))
+        return cls(least, typical, greatest, unit)
+
+    def extended(self, least: Array, typical: Array, greatest: Array, unit: Array) -> Self:
+        return type(self)(
+            np.append(self.least, least),
+            np.array([np.append(row, typical) for row in self.typical]),
+            np.append(self.greatest, greatest),
+            np.append(self.unit, unit),
+        )
 
     def with_points(self, Z: Array, steps: Array) -> Self:
         """Append free coordinates for inducing points, with a step size for each column."""
         free = np.full(Z.size, np.inf)
-        return type(self)(
-            np.concatenate([self.least, -free]),
-            np.concatenate([self.typical, Z.ravel()]),
-            np.concatenate([self.greatest, free]),
-            np.concatenate([self.unit, np.tile(steps, len(Z))]),
-        )
+        return self.extended(-free, Z, free, np.tile(steps, len(Z)))
 
     def clip(self, theta: Array) -> Array:
         return np.clip(theta, self.least, self.greatest)
@@ -96,11 +105,11 @@ class Search:
     converged: bool = True
 
     def maximise(self, given: Array, restarts: int, rng: np.random.Generator) -> Array:
-        """Climb from the given point, and from the typical one too if that begins higher."""
+        """Climb from the given point, and from the best typical one too if that begins higher."""
         self._best, self._highest = given, -math.inf
         self._last: tuple[Array, float, Array] | None = None
-        typical = self.box.clip(self.box.typical)
-        at_typical = self._evaluate(typical)[0]
+        scored = [(self._evaluate(row)[0], row) for row in self.box.clip(self.box.typical)]
+        at_typical, typical = max(scored, key=lambda pair: pair[0])
         if at_typical > self._evaluate(given)[0]:
             self._climb(typical)
         self._climb(self.box.clip(given))
@@ -122,8 +131,8 @@ class Search:
         if value == -math.inf:
             return
         # The first step of L-BFGS is the gradient itself; in these units it is at most a large one.
-        unit = self.box.unit / math.sqrt(max(np.abs(gradient * self.box.unit).max(), 1.0))
-        history = [value]
+        shrink = math.sqrt(max(np.abs(gradient * self.box.unit).max(), 1.0))
+        unit, history = self.box.unit / shrink, [value]
 
         def loss(x: Array) -> tuple[float, Array]:
             value, gradient = self._evaluate(start + unit * x)
@@ -139,7 +148,7 @@ class Search:
                 raise StopIteration
 
         limits = (np.column_stack([self.box.least, self.box.greatest]).T - start) / unit
-        options = {"maxiter": self.max_iter, "ftol": 1e-14, "gtol": 0.0, "maxcor": 20}
+        options = {"maxiter": self.max_iter, "ftol": 1e-14, "gtol": _FLAT / shrink, "maxcor": 20}
         result = minimize(
             loss,
             np.zeros_like(start),

@@ -9,14 +9,11 @@ from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from derive.gp.arrays import Array, spread
+from derive.gp.differences import Differences
 from derive.gp.kernels import Elementary, Pullback
 from derive.gp.linalg import product
-
-# Expanding (x - z)^2 for points this many lengthscales from the centre loses five digits.
-_EXPANSION_REACH = 300.0
 
 
 class Radial(Elementary):
@@ -26,8 +23,8 @@ class Radial(Elementary):
     lengthscale: ArrayLike
 
     @abstractmethod
-    def _profile(self, squared: Array) -> tuple[Array, Array]:
-        """k and -k'(r) / r, from r^2, which may be overwritten."""
+    def _profile(self, exponent: Array) -> tuple[Array, Array]:
+        """k and -k'(r) / r, from -r^2 / 2, which may be overwritten."""
 
     @property
     def _smooth(self) -> bool:
@@ -36,12 +33,13 @@ class Radial(Elementary):
 
     def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
         scale = np.full(X.shape[1], self.lengthscale, dtype=np.float64)
-        K, slope = self._profile(cdist(X, Z, "sqeuclidean", w=scale**-2))
+        differences = Differences(X, Z, scale, smooth=self._smooth)
+        K, slope = self._profile(differences.minus_half_squares())
 
         def pullback(G: Array) -> tuple[Array, Array]:
             H = G * slope
             by_variance = H.sum() if slope is K else np.einsum("ij,ij->", G, K)
-            first, second = _difference_moments(H, X, Z, scale, expand=self._smooth)
+            first, second = differences.moments(H)
             return np.hstack([by_variance, _pooled(second, self.lengthscale)]), -first / scale
 
         return K, pullback
@@ -58,9 +56,8 @@ class RBF(Radial):
         self.lengthscale = lengthscale
         self.variance = variance
 
-    def _profile(self, squared: Array) -> tuple[Array, Array]:
-        squared *= -0.5
-        K = np.exp(squared, out=squared)
+    def _profile(self, exponent: Array) -> tuple[Array, Array]:
+        K = np.exp(exponent, out=exponent)
         K *= self.variance
         return K, K
 
@@ -84,8 +81,8 @@ class Matern(Radial):
     def _smooth(self) -> bool:
         return self.nu > 1
 
-    def _profile(self, squared: Array) -> tuple[Array, Array]:
-        s = np.sqrt(2 * self.nu * squared)
+    def _profile(self, exponent: Array) -> tuple[Array, Array]:
+        s = np.sqrt(np.maximum(-4 * self.nu * exponent, 0))
         decay = self.variance * np.exp(-s)
         if self.nu == 0.5:
             return decay, np.divide(decay, s, out=np.zeros_like(s), where=s > 0)
@@ -113,61 +110,41 @@ class Periodic(Elementary):
     def linearise(self, X: Array, Z: Array) -> tuple[Array, Pullback]:
         dimension = X.shape[1]
         sharpness = 2 / np.full(dimension, self.lengthscale, dtype=np.float64) ** 2
-        frequency = np.pi / np.full(dimension, self.period, dtype=np.float64)
+        period = np.full(dimension, self.period, dtype=np.float64)
+        # A remainder is exact, so the phases keep their digits whatever the offset. The sine of
+        # a difference then takes products only.
+        a, b = (np.pi * np.fmod(points, period).T / period[:, None] for points in (X, Z))
 
-        def phase(j: int) -> Array:
-            return np.asarray(np.subtract.outer(X[:, j], Z[:, j]) * frequency[j])
+        def sine(j: int, multiple: int = 1) -> Array:
+            left = np.column_stack([np.sin(multiple * a[j]), -np.cos(multiple * a[j])])
+            return product(left, np.vstack([np.cos(multiple * b[j]), np.sin(multiple * b[j])]))
 
-        exponent = sum(sharpness[j] * np.sin(phase(j)) ** 2 for j in range(dimension))
-        K = self.variance * np.exp(-exponent)
+        exponent = sum(-sharpness[j] * sine(j) ** 2 for j in range(dimension))
+        K = self.variance * np.exp(exponent)
 
         def pullback(G: Array) -> tuple[Array, Array]:
             H = G * K
             by_length, by_period = np.empty((2, dimension))
             by_points = np.empty_like(X)
             for j in range(dimension):
-                angle = phase(j)
-                by_angle = -sharpness[j] * H * np.sin(2 * angle)
-                by_length[j] = 2 * sharpness[j] * (H * np.sin(angle) ** 2).sum()
-                by_period[j] = -(by_angle * angle).sum()
-                by_points[:, j] = frequency[j] * by_angle.sum(axis=1)
+                by_difference = -sharpness[j] * np.pi / period[j] * H * sine(j, 2)
+                by_length[j] = 2 * sharpness[j] * (H * sine(j) ** 2).sum()
+                by_period[j] = -(by_difference * np.subtract.outer(X[:, j], Z[:, j])).sum()
+                by_points[:, j] = by_difference.sum(axis=1)
             shape = _pooled(by_length, self.lengthscale), _pooled(by_period, self.period)
             return np.hstack([H.sum(), *shape]), by_points
 
         return K, pullback
 
     def search_box(self, X: Array, signal: float) -> Array:
-        lengths = np.tile(np.log([1e-2, 1.0, 1e3]), (np.size(self.lengthscale), 1))
+        lengths = np.tile([*np.log([1e-2, 1.0, 1e3]), 1.0], (np.size(self.lengthscale), 1))
         periods = _length_box(X, self.period)
         # The spread of the points says nothing about a period, so the given one is typical.
         periods[:, 1] = np.log(np.asarray(self.period, dtype=np.float64))
+        # Over n cycles, a relative change of 1 / n already shifts the phase by a whole one.
+        cycles = np.ptp(X, axis=0) / np.asarray(self.period, dtype=np.float64)
+        periods[:, 3] = 1 / np.maximum(cycles if len(periods) > 1 else cycles.max(), 1)
         return np.vstack([super().search_box(X, signal), lengths, periods])
-
-
-def _difference_moments(
-    H: Array, X: Array, Z: Array, scale: Array, *, expand: bool
-) -> tuple[Array, Array]:
-    """sum_j H_ij u_ij and sum_ij H_ij u_ij^2 in each column, where u_ij = (x_i - z_j) / scale."""
-    rows = (X - X[0]) / scale
-    if expand and np.abs(rows).max() < _EXPANSION_REACH:
-        # Expanding the square gives all columns from one thin product. A distant z is harmless:
-        # it is distant from every x, so nothing cancels.
-        dimension = len(scale)
-        powers = np.ones((2 * dimension + 1, len(Z)))
-        columns = np.subtract(Z.T, X[0, :, None], out=powers[:dimension])
-        columns /= scale[:, None]
-        np.square(columns, out=powers[dimension:-1])
-        sums = product(H, powers.T)
-        linear, square, total = sums[:, :dimension], sums[:, dimension:-1], sums[:, -1:]
-        first = rows * total - linear
-        return first, (rows * (first - linear) + square).sum(axis=0)
-    first, second = np.empty_like(X), np.empty_like(scale)
-    for j, length in enumerate(scale):
-        difference = np.subtract.outer(X[:, j], Z[:, j])
-        weighted = H * difference
-        first[:, j] = weighted.sum(axis=1) / length
-        second[j] = np.einsum("ij,ij->", weighted, difference) / length**2
-    return first, second
 
 
 def _pooled(by_column: Array, parameter: ArrayLike) -> Array:
@@ -183,7 +160,7 @@ def _length_box(X: Array, given: ArrayLike) -> Array:
         values = np.unique(X[:, j])
         typical = spread(X[:, j]) * math.sqrt(varies.sum()) / 2
         box[j] = np.median(np.diff(values)) / 10, typical, 1e3 * np.ptp(values)
-    if np.size(given) > 1 or not varies.any():
-        return np.log(box[: np.size(given)])
-    least, typical, greatest = box[varies].T
-    return np.log([[least.min(), math.sqrt(np.mean(typical**2)), greatest.max()]])
+    if np.size(given) == 1:
+        least, typical, greatest = (box[varies] if varies.any() else box).T
+        box = np.array([[least.min(), math.sqrt(np.mean(typical**2)), greatest.max()]])
+    return np.column_stack([np.log(box), np.ones(len(box))])

@@ -10,23 +10,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from derive.gp import linalg
-from derive.gp.arrays import Array, Noise, noise_variances
+from derive.gp.arrays import EPSILON, Array, Noise, noise_variances
 from derive.gp.inducing import Whitening, whiten
 from derive.gp.kernels import Kernel
 from derive.gp.posterior import Posterior
 
 _BLOCK = 512
+_ROUNDING_FOR_EACH_POINT = 1e-9  # nats
 
 
 @dataclass(frozen=True, eq=False)
 class _Summary:
     """What one pass over the data leaves."""
 
-    outer: Array  # the lower triangle of A A^T
+    outer: Array  # A A^T
     factor: Array  # of B
     mean: Array
     unexplained: float  # tr(Sigma^-1 (K - Q))
     bound: float
+    whiten_once: bool
 
 
 def fit(kernel: Kernel, X: Array, y: Array, noise: Noise, Z: Array) -> tuple[Posterior, float]:
@@ -46,26 +48,27 @@ def bound_gradient(
     """The bound (49), and its derivatives by theta, by the log scale of the noise and by Z.
 
     With the predictive weights w and residuals e = y - k(X, Z) w, the derivative by k(Z, X) is
-    (L^-T (I - B^-1) L^-1 k(Z, X) + w e^T) Sigma^-1: one product for each block of a second pass.
+    (L^-T (I - B^-1) L^-1 k(Z, X) + w e^T) Sigma^-1, formed a block at a time in a second pass.
     """
     whitening, variances = whiten(kernel, Z), noise_variances(noise, len(y))
     summary = _summarise(whitening, X, y, variances)
     learned = np.eye(len(Z)) - linalg.mirrored(linalg.invert_factored(summary.factor))
-    by_gram = learned - linalg.mirrored(summary.outer) - np.outer(summary.mean, summary.mean)
+    by_gram = learned - summary.outer - np.outer(summary.mean, summary.mean)
     by_theta, by_points = whitening.pull_back(by_gram / 2)
-    weights = linalg.product(whitening.inverse.T, summary.mean)
-    # The last column multiplies a row of residuals set beneath each block.
-    operator = np.column_stack([linalg.sandwich(whitening.inverse, learned), weights])
+    weights = whitening.adjoint(summary.mean)
+    operator = whitening.adjoint(whitening.adjoint(learned).T) if summary.whiten_once else learned
     misfit = 0.0
     for rows in linalg.blocks(len(X), _BLOCK):
         K, pullback = kernel.linearise(Z, X[rows])
-        precision = 1 / variances[rows]
-        residual = y[rows] - linalg.product(K.T, weights)
+        if summary.whiten_once:
+            G = linalg.product(operator, K)
+        else:
+            G = whitening.adjoint(linalg.product(operator, linalg.solve_lower(whitening.factor, K)))
+        precision, residual = 1 / variances[rows], y[rows] - linalg.product(K.T, weights)
         misfit += float(residual**2 @ precision)
-        stacked = np.empty((len(Z) + 1, len(residual)))
-        np.multiply(K, precision, out=stacked[:-1])
-        stacked[-1] = residual * precision
-        theta_part, points_part = pullback(linalg.product(operator, stacked))
+        G = linalg.add_outer_product(G, weights, residual)
+        G *= precision
+        theta_part, points_part = pullback(G)
         by_theta += theta_part + kernel.diag_gradient(X[rows], -precision / 2)
         by_points += points_part
     by_noise = (np.trace(learned) + misfit + summary.unexplained - len(y)) / 2
@@ -73,20 +76,34 @@ def bound_gradient(
 
 
 def _summarise(whitening: Whitening, X: Array, y: Array, variances: Array) -> _Summary:
-    """Each block is whitened before it is accumulated: the other order squares the condition."""
-    size = len(whitening.points)
-    outer, projected = np.zeros((size, size), order="F"), np.zeros(size)
-    unexplained, penalty = 0.0, len(y) * math.log(2 * math.pi)
-    for rows in linalg.blocks(len(X), _BLOCK):
-        root = variances[rows] ** -0.5
-        A, scaled = whitening.project(X[rows]), y[rows] * root
-        A *= root
-        linalg.add_outer_products(outer, A)
-        projected += linalg.product(A, scaled)
-        unexplained += float(whitening.kernel.diag(X[rows]) @ root**2)
-        penalty += scaled @ scaled + np.log(variances[rows]).sum()
-    unexplained = max(unexplained - float(np.trace(outer)), 0.0)
+    signal = float((whitening.kernel.diag(X) / variances).sum())
+    # Applying L^-1 once, to m x m matrices, halves the work but amplifies rounding by the condition
+    # of k(Z, Z). Where that could show in the bound, each block is whitened on its own.
+    whiten_once = EPSILON * whitening.amplification * signal < _ROUNDING_FOR_EACH_POINT * len(X)
+    outer, projected = _accumulate(whitening, X, y, variances, whiten_once)
+    unexplained = max(signal - float(np.trace(outer)), 0.0)
     factor, _ = linalg.jittered_cholesky(lambda: linalg.add_to_diagonal(outer.copy("F"), 1.0))
     mean = linalg.solve_factored(factor, projected)
-    penalty += linalg.log_determinant(factor) - float(projected @ mean) + unexplained
-    return _Summary(outer, factor, mean, unexplained, float(-penalty / 2))
+    misfit = (y**2 / variances).sum() - projected @ mean
+    volume = np.log(2 * math.pi * variances).sum() + linalg.log_determinant(factor)
+    bound = float(misfit + volume + unexplained) / -2
+    return _Summary(outer, factor, mean, unexplained, bound, whiten_once)
+
+
+def _accumulate(
+    whitening: Whitening, X: Array, y: Array, variances: Array, whiten_once: bool
+) -> tuple[Array, Array]:
+    """A A^T and A Sigma^-1/2 y."""
+    Z, kernel, factor = whitening.points, whitening.kernel, whitening.factor
+    outer, projected = np.zeros((len(Z), len(Z)), order="F"), np.zeros(len(Z))
+    for rows in linalg.blocks(len(X), _BLOCK):
+        root = variances[rows] ** -0.5
+        A = kernel.matrix(Z, X[rows]) if whiten_once else whitening.project(X[rows])
+        A *= root
+        linalg.add_gram(outer, A)
+        projected += linalg.product(A, y[rows] * root)
+    outer = linalg.mirrored(outer)
+    if whiten_once:
+        outer = linalg.solve_lower(factor, linalg.solve_lower(factor, outer).T)
+        projected = linalg.solve_lower(factor, projected)
+    return outer, projected

@@ -12,8 +12,8 @@ from derive.gp.inducing import whiten
 from derive.gp.kernels import Kernel
 from derive.gp.search import Adam, Box, Progress, attempt
 
-_ADAM_RATE = 0.05
-_NATURAL_RATE = 0.2
+_ADAM_RATE = 0.1
+_NATURAL_RATE = 0.3
 _PILOT_SIZE = 1024
 
 
@@ -83,7 +83,7 @@ class Training:
         """The given or the typical parameters, whichever suit a sample better; q starts there."""
         rows = rng.choice(len(self.X), min(len(self.X), _PILOT_SIZE), replace=False)
         pilot = Training(self.kernel, self.X[rows], self.signs[rows], self.belief)
-        starts = box.clip(given), box.clip(box.typical)
+        starts = box.clip(given), *box.clip(box.typical)
         best = max(starts, key=lambda theta: attempt(pilot.collapsed, theta)[0])
         self.belief = pilot.belief
         return best
