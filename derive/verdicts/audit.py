@@ -12,7 +12,7 @@ from typing import Literal, cast
 from derive import prove
 from derive.language.claims import Claim
 from derive.language.goals import Goal
-from derive.verdicts.goals import judge_goal, search
+from derive.verdicts.goals import judge_goal, modules_needed, search
 from derive.verdicts.mutations import Mutation, mutations, weakens
 from derive.verdicts.tasks import Lost, Task
 from derive.verdicts.workers import Pace, Workers
@@ -101,7 +101,7 @@ def _quota(claim: Claim) -> int:
 
 
 def _try_all(mutants: list[Mutant], seed: int, pace: Pace) -> list[Trial]:
-    with Workers(mutants, pace) as workers:
+    with Workers(mutants, pace, modules_needed([mutant.claim for mutant in mutants])) as workers:
         fates = workers.perform([Task(_fate, i, (seed,)) for i in range(len(mutants))])
         trials = [
             Trial(mutant, "survived", fate.reason)

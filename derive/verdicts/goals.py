@@ -9,13 +9,14 @@ from typing import Literal
 from derive import numeric, prove
 from derive.language import calculus as c
 from derive.language import probability as p
-from derive.language.claims import Assumption, Citation, Step
+from derive.language.claims import Assumption, Citation, Claim, Step
 from derive.language.goals import Goal, prepare
 from derive.language.relations import Relation
 from derive.language.shapes import Meaningless, ShapeError
 from derive.language.symbols import Computed
 from derive.language.traverse import contains
 from derive.numeric.evidence import Evidence
+from derive.numeric.routing import is_stochastic
 from derive.prove.proof import Proof
 from derive.verdicts.results import StepResult, Verdict
 
@@ -39,6 +40,13 @@ def search(goal: Goal, seed: int, effort: Literal["full", "quick", "confirm"]) -
 def is_cheap(goal: Goal) -> bool:
     """Whether the goal can be evaluated without integrating, sampling or optimising."""
     return not contains(goal.relation, _COSTLY)
+
+
+def modules_needed(claims: Sequence[Claim]) -> list[str]:
+    """The parts of the judges that load on first use, and that these claims will use."""
+    relations = (step.relation for claim in claims for step in claim.steps)
+    sampled = any(relation is not None and is_stochastic(relation) for relation in relations)
+    return ["derive.numeric.judge", *["derive.numeric.stochastic"] * sampled]
 
 
 def judge_relation(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from derive.language.claims import Assumption, Claim, Step
 from derive.verdicts.chains import doubtful_chains, find_narrowing, narrowed
-from derive.verdicts.goals import DETACHED
+from derive.verdicts.goals import DETACHED, modules_needed
 from derive.verdicts.repairs import Repair, find_repair
 from derive.verdicts.results import ClaimResult, StepResult
 from derive.verdicts.steps import judge_step
@@ -38,7 +38,7 @@ def run_claims(
     keys = [(seed, _content(claim)) for claim in claims]
     fresh = {key: claim for key, claim in zip(keys, claims, strict=True) if key not in memory}
     subjects = list(fresh.values())
-    with Workers(subjects, pace or Pace()) as workers:
+    with Workers(subjects, pace or Pace(), modules_needed(subjects)) as workers:
         memory.update(zip(fresh, judge_claims(subjects, workers, seed), strict=True))
     for stale in memory.keys() - set(keys):
         del memory[stale]

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import islice
 from typing import Any, Self
 
@@ -39,10 +40,13 @@ class Pace:
 
 
 class Workers:
-    """An executor of tasks about `subjects`, to be used in a `with` statement."""
+    """An executor of tasks about `subjects`, to be used in a `with` statement.
 
-    def __init__(self, subjects: Sequence[Any], pace: Pace) -> None:
-        self._subjects, self._pace = subjects, pace
+    `modules` are imported before any task starts, so that no time limit has to cover them.
+    """
+
+    def __init__(self, subjects: Sequence[Any], pace: Pace, modules: Sequence[str] = ()) -> None:
+        self._subjects, self._pace, self._modules = subjects, pace, modules
         self._pool: ProcessPool | None = None
         self._size = self._done = self._known = 0
 
@@ -98,13 +102,15 @@ class Workers:
 
     def _start(self, tasks: int) -> ProcessPool:
         subjects: Sequence[Any] | bytes = self._subjects
-        if self._pace.start_method != "fork":
+        if self._pace.start_method == "fork":
+            _import_all(self._modules)  # once for all workers, and for those that replace them
+        else:
             import cloudpickle  # a user's claim may hold a lambda, which pickle refuses
 
             subjects = cloudpickle.dumps(subjects)
         self._size = min(self._pace.jobs or _processors(), tasks)
         context: Any = multiprocessing.get_context(self._pace.start_method)
-        self._pool = ProcessPool(self._size, 0, _initialise, [subjects], context)
+        self._pool = ProcessPool(self._size, 0, _initialise, [subjects, self._modules], context)
         return self._pool
 
     def _stop(self) -> None:
@@ -118,13 +124,19 @@ def _processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _initialise(subjects: Sequence[Any] | bytes) -> None:
+def _import_all(modules: Sequence[str]) -> None:
+    for name in modules:
+        import_module(name)
+
+
+def _initialise(subjects: Sequence[Any] | bytes, modules: Sequence[str]) -> None:
     global _subjects
     # Pebble's handler is Python code, which a long call into C would keep waiting.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(2, 1)  # what a user's function prints must not end up in the JSON
     threading.Thread(target=_end_with_parent, daemon=True).start()
     limit_process()
+    _import_all(modules)
     _subjects = pickle.loads(subjects) if isinstance(subjects, bytes) else subjects
 
 

@@ -47,7 +47,6 @@ def test_spawned_workers_take_lambdas():
     ],
 )
 def test_a_hung_or_killed_worker_costs_one_step(function, timeout, reason):
-    derive.verify(TRUE)  # so that the next worker need not load the judges within the limit
     broken, after = run_claims([doubling(function), TRUE], pace=Pace(jobs=1, timeout=timeout))
     assert broken.steps[0].verdict == "unchecked" and reason in broken.steps[0].reason
     assert broken.steps[1].passed and after.passed
