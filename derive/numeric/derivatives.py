@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from flint import arb, fmpq
 
-from derive.language.calculus import Derivative, Extremum, Integral, Limit, Product, Sum
+from derive.language.calculus import At, Derivative, Extremum, Integral, Limit, Product, Sum
 from derive.language.node import SCALAR, Node
 from derive.language.shapes import shape
-from derive.language.traverse import CACHE_SIZE, free_symbols, walk
+from derive.language.traverse import CACHE_SIZE, contains, free_symbols, walk
 from derive.numeric import values as v
 from derive.numeric.errors import Unsettled, Unsupported
 from derive.numeric.limits import infinite_sign
@@ -58,7 +58,7 @@ def _is_estimated(body: Node, variable: Node) -> bool:
         if isinstance(node, Integral | Extremum | Limit)
         or (isinstance(node, Sum | Product) and infinite_sign(node.upper))
     ]
-    return bool(limiting) and variable in free_symbols(body)
+    return any(variable in free_symbols(node) or contains(body, At) for node in limiting)
 
 
 def _by_duals(scope: Scope, node: Derivative, directions: Sequence[Real]) -> Real:

@@ -26,6 +26,7 @@ from derive.numeric.point import Point
 from derive.numeric.values import Real
 
 BITS = 192
+_SPECTRAL_WORK = 60  # what an eigendecomposition costs, in nodes
 _WORK_PER_POINT = 400_000
 
 
@@ -74,7 +75,8 @@ class Scope:
             try:
                 found = _RULES.get(type(node), _structural)(self, node)
             except Undefined as error:
-                error.subject = error.subject or _subject(node)
+                if error.subject is None:
+                    error.subject = _subject(node)
                 raise
         self.known[node] = found
         return found
@@ -89,8 +91,10 @@ class Scope:
         """Whether a relation is true here. Raises Imprecise if the balls do not tell."""
         if not isinstance(relation, Relation):
             raise Unsupported(f"${relation}$ is not an event")
-        left, right = (v.plain(self.value(side)) for side in (relation.left, relation.right))
-        return decide(left, relation.symbol, right)
+        left, right = self.value(relation.left), self.value(relation.right)
+        if (v.level_of(left) or v.level_of(right)) and v.plain(left) == v.plain(right):
+            raise Undefined  # a jump has no derivative
+        return decide(v.plain(left), relation.symbol, v.plain(right))
 
     def end(self, node: Node | None) -> Real | None:
         """The value of an end of a range; None if it is missing or infinite."""
@@ -145,6 +149,7 @@ def _power(scope: Scope, node: a.Power) -> Real:
         return functions.apply("exp", exponent)
     base = scope.value(node.base)
     if n is None and v.is_matrix(base):
+        scope.ledger.work += _SPECTRAL_WORK
         return spectral.fractional_power(base, exponent)
     return functions.power(base, exponent)
 
@@ -158,6 +163,7 @@ def _norm(scope: Scope, node: a.Norm) -> Real:
     if _is_euclidean(node, operand):
         return functions.apply("sqrt", v.inner(operand, operand))
     if node.order in ("", "2"):
+        scope.ledger.work += _SPECTRAL_WORK
         return spectral.spectral_norm(operand)
     if shape(node.operand)[0] == 1:  # a row vector is measured as a vector
         operand = v.transpose(operand)
@@ -177,6 +183,7 @@ def _apply(scope: Scope, node: a.Apply) -> Real:
     if rows * columns == 1:
         return functions.apply(node.function, arguments[0])
     if rows == columns:
+        scope.ledger.work += _SPECTRAL_WORK
         return spectral.fractional_power(arguments[0], v.HALF)
     items = [functions.apply(node.function, x) for x in v.entries(arguments[0])]
     return v.matrix(rows, columns, items)

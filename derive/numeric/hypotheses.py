@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
+from typing import cast
 
 from flint import ctx, fmpq, fmpq_mat
 
@@ -13,8 +14,8 @@ from derive.language.calculus import Sum
 from derive.language.goals import unnamed
 from derive.language.node import Node
 from derive.language.relations import STRICT, Relation
-from derive.language.symbols import OWN_INDEX, REALS, Index, Named, Variable
-from derive.language.traverse import CACHE_SIZE, contains, free_symbols
+from derive.language.symbols import OWN_INDEX, REALS, Index, Named, Variable, number
+from derive.language.traverse import CACHE_SIZE, contains, free_symbols, substitute, walk
 from derive.numeric import values as v
 from derive.numeric.comparison import truth
 from derive.numeric.draws import Bounds
@@ -61,21 +62,36 @@ def is_admissible(slot: Slot, point: Point) -> bool:
     return (bounds.unbounded and not bounds.whole) or all(map(bounds.admits, v.entries(value)))
 
 
-def _sides(relation: Relation, point: Point) -> list[tuple[Real, Real]]:
-    """The two sides; for a hypothesis such as x_i > 0, at every value of its indices."""
-    scope, indices = Scope(point), _running_indices(relation)
+def instances(relation: Relation, point: Point) -> list[Relation]:
+    """The relation itself or, for one such as x_i > 0, what it says at each index."""
+    indices = _running_indices(relation)
     if not indices:
-        return [(scope.value(relation.left), scope.value(relation.right))]
-    found = []
-    top = max([4, *point.sizes.values()]) + 1
-    for chosen in product(map(fmpq, range(top + 1)), repeat=len(indices)):
-        inner = scope.where(dict(zip(indices, chosen, strict=True)))
-        try:
-            found.append((inner.value(relation.left), inner.value(relation.right)))
-        except Undefined as error:
-            if not isinstance(error.subject, a.Entry):
-                raise
-    return found
+        return [relation]
+    top = min(max(point.sizes.values(), default=4), _MOST_UNKNOWNS)
+    drawn = {slot[1] for slot in point.values if isinstance(slot, tuple)}
+    shifted = any(isinstance(n, a.Member) and n.index not in indices for n in walk(relation))
+    values = sorted({*range(1, top + 1), *(() if shifted else drawn)})
+    found = (_instance(relation, chosen) for chosen in product(values, repeat=len(indices)))
+    return [instance for instance in found if _in_range(instance, point)]
+
+
+@lru_cache(CACHE_SIZE)
+def _instance(relation: Relation, values: tuple[int, ...]) -> Relation:
+    chosen = dict(zip(_running_indices(relation), map(number, values), strict=True))
+    return cast(Relation, substitute(relation, chosen))  # type: ignore[arg-type]
+
+
+def _in_range(relation: Relation, point: Point) -> bool:
+    try:
+        Scope(point).value(a.Block(((relation.left, relation.right),)))
+    except Undefined as error:
+        return not isinstance(error.subject, a.Entry)
+    return True
+
+
+def _sides(relation: Relation, point: Point) -> list[tuple[Real, Real]]:
+    scope = Scope(point)
+    return [(scope.value(r.left), scope.value(r.right)) for r in instances(relation, point)]
 
 
 @lru_cache(CACHE_SIZE)
@@ -139,6 +155,7 @@ def _solutions(equation: Relation, earlier: Sequence[Relation], point: Point) ->
     slots = slots_in(equation, point)
     start = point.turn % max(1, len(slots))
     slots = slots[start:] + slots[:start]
+    yield from _by_rescaling_family(equation, point, slots)
     for method in (_by_definition, _by_linear_system, _by_form, _by_one_entry):
         for slot in slots:
             try:
@@ -148,6 +165,22 @@ def _solutions(equation: Relation, earlier: Sequence[Relation], point: Point) ->
                         yield found
             except Skip:
                 continue
+
+
+def _by_rescaling_family(equation: Relation, point: Point, slots: list[Slot]) -> Iterator[Point]:
+    """All of a family's members scaled alike, which keeps weights that sum to 1 positive."""
+    for family in dict.fromkeys(slot[0] for slot in slots if isinstance(slot, tuple)):
+        members = [slot for slot in slots if isinstance(slot, tuple) and slot[0] is family]
+        try:
+            zeroed = point.changed({slot: point.values[slot] * 0 for slot in members})
+            here, origin = (_residuals([equation], at)[0] for at in (point, zeroed))
+            factor = v.divide(origin, origin - here)
+        except Skip:
+            continue
+        found = point.changed({s: v.multiply(factor, point.values[s]) for s in members})
+        met = factor != 0 and is_met(equation, found, solved=True)
+        if met and all(is_admissible(slot, found) for slot in members):
+            yield found
 
 
 def _by_definition(

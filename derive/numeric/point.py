@@ -58,6 +58,7 @@ class Point:
     values: dict[Slot, Real] = field(default_factory=dict)
     raw: dict[Slot, Real] = field(default_factory=dict)
     turn: int = 0  # picks among the ways of meeting an equation
+    scale: str = "moderate"  # at which it was drawn
 
     def size(self, size: Size) -> int:
         return size_at(size, self.sizes)
@@ -80,8 +81,11 @@ class Point:
 
     def changed(self, changes: dict[Slot, Real]) -> Point:
         """A copy with other values, which have not been checked against the hypotheses."""
-        values = self.values | changes
-        return Point(self.sizes, self.functions, self.draw_member, values, self.raw, self.turn)
+        return self.remade(self.values | changes, self.raw)
+
+    def remade(self, values: dict[Slot, Real], raw: dict[Slot, Real]) -> Point:
+        fixed = self.sizes, self.functions, self.draw_member
+        return Point(*fixed, values, raw, self.turn, self.scale)
 
 
 def dimensions_in_shapes(*roots: Node) -> set[Dimension]:

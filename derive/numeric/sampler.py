@@ -21,7 +21,14 @@ from derive.numeric.concrete import ConcreteFunction, choose_function
 from derive.numeric.draws import Bounds, Drawer, Scale
 from derive.numeric.errors import Skip
 from derive.numeric.evaluate import Scope
-from derive.numeric.hypotheses import bounds_of, is_admissible, is_met, slots_in, solve_equations
+from derive.numeric.hypotheses import (
+    bounds_of,
+    instances,
+    is_admissible,
+    is_met,
+    slots_in,
+    solve_equations,
+)
 from derive.numeric.point import Point, Sizes, Slot, dimensions_in_shapes, size_at, symbol_of
 from derive.numeric.routing import is_stochastic
 from derive.numeric.spectral import is_asymmetric
@@ -102,11 +109,24 @@ class Sampler:
     def settle(self, point: Point, changes: dict[Slot, Real]) -> Point | None:
         """The point with some raw values changed and the hypotheses met again, if they can be."""
         raw = point.raw | changes
-        moved = Point(point.sizes, point.functions, point.draw_member, raw, dict(raw), point.turn)
+        moved = point.remade(raw, dict(raw))
         with ctx.workprec(_BITS):
             if all(is_admissible(slot, moved) for slot in changes):
                 return self._settled(moved, list(changes))
         return None
+
+    def meets(self, point: Point) -> bool:
+        """Whether the hypotheses hold, for the members of families drawn since, too."""
+        if not any(isinstance(slot, tuple) for slot in point.values):
+            return True
+        with ctx.workprec(_BITS):
+            return all(is_met(h, point, solved=True) for h in self._equations + self._conditions)
+
+    @cached_property
+    def assumed_definite(self) -> set[Slot]:
+        """The variables that a hypothesis, not their declaration, makes (semi)definite."""
+        orders = (h for h in self._conditions if h.symbol in ("succ", "succeq"))
+        return {h.left for h in orders if isinstance(h.right, a.Zero)}
 
     def _settled(self, point: Point, checked: list[Slot] | None = None) -> Point | None:
         found = solve_equations(self._equations, point) if self._equations else point
@@ -133,7 +153,7 @@ class Sampler:
             own = Random(f"{turn}/{slot[0].name}/{slot[1]}")
             return self._value(point, slot, Drawer(own, drawer.scale))
 
-        point = Point(sizes, {}, draw_member, turn=turn)
+        point = Point(sizes, {}, draw_member, turn=turn, scale=drawer.scale)
         for symbol in self.symbols:
             if isinstance(symbol, AnyFunction):
                 point.functions[symbol] = self._function(symbol, sizes)
@@ -143,7 +163,8 @@ class Sampler:
                 point.values[symbol] = self._value(point, symbol, drawer)
         for condition in self._conditions:
             if condition.symbol in ORDERS + MATRIX_ORDERS:
-                point.values = self._towards(condition, point, drawer).values
+                for instance in instances(condition, point):
+                    point.values = self._towards(instance, point, drawer).values
         point.raw = dict(point.values)
         return point
 
@@ -177,7 +198,7 @@ class Sampler:
 
     @cached_property
     def _annihilations(self) -> list[Relation]:
-        """The equations with a product of variables on one side, and 0 or such a product opposite."""
+        """The equations between products of several variables, or such a product and 0."""
 
         def is_product(side: Node) -> bool:
             return isinstance(unnamed(side), a.Mul | a.Zero)
@@ -230,6 +251,12 @@ def _assignments(node: Node, value: Real, point: Point) -> dict[Slot, Real]:
     match unnamed(node):
         case Variable() as variable:
             return {variable: value}
+        case a.Member(Variable() as family, index):
+            return {(family, Scope(point).whole(index)): value}
+        case a.Entry(Variable() as variable, row, None) if variable.columns == 1:
+            items = v.entries(point.values[variable])
+            items[Scope(point).whole(row) - 1] = value
+            return {variable: v.matrix(len(items), 1, items)}
         case a.Transpose(operand):
             return _assignments(operand, v.transpose(value), point)
         case a.Neg(operand):

@@ -1,0 +1,253 @@
+"""Judging a goal that has no randomness in it: which points to try, and what they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count, cycle
+
+from derive.language import algebra as a
+from derive.language import calculus as c
+from derive.language.claims import Assumption
+from derive.language.goals import Goal
+from derive.language.probability import Indicator
+from derive.language.relations import STRICT, Relation
+from derive.language.symbols import Call, Dimension, Variable
+from derive.language.traverse import bound_by, contains, free_symbols, walk
+from derive.numeric.curves import bound_series
+from derive.numeric.descent import descend
+from derive.numeric.draws import Scale
+from derive.numeric.errors import Unsupported
+from derive.numeric.evidence import METHODS, Evidence
+from derive.numeric.point import Sizes
+from derive.numeric.sampler import Sampler
+from derive.numeric.search import Refuted, Search
+from derive.numeric.shrinking import shrink
+from derive.numeric.trials import INEQUALITIES, PRECISIONS, Trial
+from derive.numeric.witness import counterexample
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Sampling stops at `points` or at `cost`, whichever comes first."""
+
+    largest: int  # size
+    each: int  # choices of unequal sizes, for each largest one
+    points: int
+    cost: int
+    descent: int  # the cost of optimising an inequality
+
+
+EFFORTS = {
+    "confirm": Effort(largest=5, each=1, points=12, cost=1500, descent=0),
+    "quick": Effort(largest=5, each=1, points=24, cost=4000, descent=3000),
+    "full": Effort(largest=7, each=2, points=150, cost=25_000, descent=24_000),
+}
+_SCALES: tuple[Scale, ...] = ("special", "wide", "small", "wild", "moderate", "wild", "special")
+_ESTIMATED = (c.Integral, c.Extremum, c.Limit)
+_LOOPS = (c.Sum, c.Product)
+_ENOUGH = 3  # points
+
+
+def judge(goal: Goal, seed: int, effort: str) -> Evidence:
+    search = Search(goal, seed)
+    try:
+        _explore(search, effort)
+    except Unsupported as error:
+        return Evidence("unknown", str(error))
+    except Refuted as refuted:
+        return _refutation(search, refuted.trial, effort)
+    return _summary(search, effort)
+
+
+def _explore(search: Search, effort: str) -> None:
+    plan, symbol, sampler = EFFORTS[effort], search.goal.relation.symbol, search.sampler
+    if not sampler.symbols:
+        search.test(sampler.draw({}), PRECISIONS[2 * _is_rigorous(search.goal) :])
+        return
+    choices = sampler.sizes(plan.largest, plan.each)
+    _sample(search, choices, plan)
+    if effort == "full" and search.held and _is_rigorous(search.goal):
+        _look_closer(search)
+    if symbol in (*STRICT, "!=") and effort != "confirm":
+        _look_for_ties(search, choices)
+    if symbol in INEQUALITIES and plan.descent:
+        descend(search, plan.descent)
+
+
+def _is_rigorous(goal: Goal) -> bool:
+    return goal.relation.symbol != "computes" and not contains(goal.relation, _ESTIMATED)
+
+
+def _sample(search: Search, choices: list[Sizes], plan: Effort) -> None:
+    goal = search.goal
+    # A rational identity that fails anywhere fails almost everywhere; a piecewise one need not.
+    piecewise = contains(goal.relation, (a.Apply, a.Norm, a.Power, Indicator)) or goal.hypotheses
+    wanted = plan.points * (3 if goal.relation.symbol in INEQUALITIES else 1 if piecewise else 0.4)
+    wanted = max(wanted, len(choices))
+    for tried, (sizes, scale) in enumerate(_schedule(search, choices, plan)):
+        valid = len(search.held)
+        # The first round, through the sizes, may run over; so may a search that has nothing yet.
+        patience = 12 if valid < _ENOUGH - (plan.descent == 0) else 4 if tried < len(choices) else 1
+        if (
+            tried >= wanted * (1 if valid >= wanted / 3 else 4)
+            or search.cost > plan.cost * patience
+        ):
+            return
+        search.asked.append(sizes)
+        search.test(search.sampler.draw(sizes, scale))
+
+
+def _schedule(search: Search, choices: list[Sizes], plan: Effort) -> Iterator[tuple[Sizes, Scale]]:
+    """Every choice of sizes at a moderate scale, then again and again at all the scales."""
+    if not choices:
+        return
+    goal, rng = search.goal, search.sampler.rng
+    # Most mistakes show at size 2, so the first round starts there.
+    yield from ((sizes, "moderate") for sizes in [*choices[1:4], choices[0], *choices[4:]])
+    scales = _SCALES
+    if goal.relation.symbol == "computes":
+        scales = ("moderate",)
+    elif not _is_rigorous(goal) and goal.relation.symbol not in INEQUALITIES:
+        scales = ("moderate", "special", "wide", "moderate", "small")
+    small = [sizes for sizes in choices if search.top(sizes) <= 3] or choices
+    for turn, scale in zip(count(), cycle(scales)):
+        sizes = rng.choice(choices if scale in ("special", "moderate") or turn % 4 == 0 else small)
+        yield _with_larger_counts(search, sizes, scale), scale
+
+
+def _counts(search: Search) -> list[Dimension]:
+    """The dimensions that are only whole numbers, and so may be large."""
+    return [d for d in search.sampler.dimensions if d not in search.sampler.shape_dimensions]
+
+
+def _with_larger_counts(search: Search, sizes: Sizes, scale: Scale) -> Sizes:
+    if scale not in ("wide", "wild") or not (counts := _counts(search)):
+        return sizes
+    rng, looped = search.sampler.rng, contains(search.goal.relation, _LOOPS)
+    bits = (4 if looped else 6) if scale == "wide" else (6 if looped else rng.choice((10, 30)))
+    larger = sizes | {d: round(2 ** rng.uniform(0, bits)) for d in counts}
+    return larger if search.sampler.allows(larger) else sizes
+
+
+def _look_closer(search: Search) -> None:
+    """For what ordinary points miss: differences too small, and sizes too large."""
+    sampler, limit = search.sampler, search.cost + 10_000
+    first = search.held[0].point
+    if "interval" in search.held[0].methods and search.cost < 40_000:
+        search.test(first, PRECISIONS[2:])
+    for dimension in _counts(search):
+        for n in range(8, 65):
+            if search.cost < limit and sampler.allows(sizes := first.sizes | {dimension: n}):
+                search.test(sampler.draw(sizes))
+    sized = [d for d in sampler.dimensions if d in sampler.shape_dimensions]
+    if not sized or search.goal.relation.symbol not in INEQUALITIES or search.goal.hypotheses:
+        return
+    flat = all(s.columns == 1 for s in sampler.symbols if isinstance(s, Variable))
+    limit = search.cost + (100_000 if flat else 10_000)
+    for n in (12, 30) if flat else (12,):
+        for _ in range(8):
+            if search.cost < limit:
+                search.test(sampler.draw(first.sizes | dict.fromkeys(sized, n), "special"))
+
+
+def _look_for_ties(search: Search, choices: list[Sizes]) -> None:
+    """A strict relation fails wherever its sides are equal, so solve for that."""
+    goal = search.goal
+    if not _is_rigorous(goal):
+        return
+    equality = Assumption(Relation(goal.relation.left, "=", goal.relation.right))
+    solver = Sampler(replace(goal, assumptions=(*goal.assumptions, equality)), 0)
+    solver.attempts = 1
+    for sizes in (choices * 4)[:4]:
+        if point := solver.draw(sizes, "small"):
+            point.raw = dict(point.values)
+            trial = search.peek(point)
+            search.tie = search.tie or (trial if trial and trial.outcome == "tie" else None)
+            search.test(point)
+
+
+def _meant_for_all(goal: Goal) -> str:
+    """A hypothesis such as f(x) > 0 may be meant for every x, yet is met only at one."""
+    nodes = list(walk(goal.relation))
+    bound = {variable for node in nodes for variable in bound_by(node)}
+    searched = {node.variable for node in nodes if isinstance(node, c.Extremum)}
+    for hypothesis in goal.hypotheses:
+        for variable in free_symbols(hypothesis):
+            if variable in searched:
+                return (
+                    f"${hypothesis}$ does not limit the search over ${variable}$: declare its range"
+                )
+            if isinstance(variable, Variable) and contains(hypothesis, Call):
+                alone = variable not in free_symbols(goal.relation)
+                if variable in bound or alone:
+                    return (
+                        f"it fails if ${hypothesis}$ holds at one ${variable}$ only: to mean "
+                        f"every ${variable}$, declare the function with that trait"
+                    )
+    return ""
+
+
+def _refutation(search: Search, trial: Trial, effort: str) -> Evidence:
+    if doubt := _meant_for_all(search.goal):
+        return Evidence("unknown", doubt)
+    if effort != "quick":
+        trial = shrink(search, trial)
+    return replace(
+        _account(search, [*search.held, trial], "fails"),
+        counterexample=counterexample(trial.point, trial.left, trial.right, remark=trial.remark),
+        series=bound_series(search, trial.point) if effort != "quick" else (),
+        tightness=None,
+    )
+
+
+def _account(search: Search, trials: list[Trial], outcome: str) -> Evidence:
+    used = {method for trial in trials for method in trial.methods}
+    errors = [trial.error for trial in trials if trial.error is not None]
+    seen = [trial.sensitivity for trial in trials if trial.sensitivity is not None]
+    slacks = [slack for trial in trials if (slack := trial.slack) is not None]
+    sizes = {d.name: [t.point.sizes[d] for t in trials] for d in search.sampler.dimensions}
+    return Evidence(
+        "fails" if outcome == "fails" else "holds",
+        checks=tuple(method for method in METHODS if method in used),
+        points=len(trials),
+        sizes={name: (min(taken), max(taken)) for name, taken in sizes.items() if taken} or None,
+        error=max(errors, default=None),
+        sensitivity=sorted(seen)[len(seen) // 2] if seen else None,
+        tightness=min(slacks, default=None),
+        restrictions=search.restrictions(),
+    )
+
+
+def _summary(search: Search, effort: str) -> Evidence:
+    evidence = _account(search, search.held, "holds")
+    if reason := _shortfall(search, effort):
+        witnessed = bool(search.held or search.obstacle or search.tie)
+        return replace(evidence, outcome="unknown", reason=reason, witnessed=witnessed)
+    typical = [trial for trial in search.held if trial.point.scale == "moderate"]
+    if effort == "quick" or not typical:
+        return evidence
+    return replace(evidence, series=bound_series(search, typical[0].point))
+
+
+def _shortfall(search: Search, effort: str) -> str:
+    """Why the points that held are not enough to go on, if they are not."""
+    if search.tie:
+        return "the two sides seem to be equal at some values, which the relation does not allow"
+    if not search.drawn:
+        return "no values were found that meet the assumptions: check that they can all hold"
+    if not search.held:
+        if search.obstacle:
+            return search.obstacle
+        needs = " and ".join(search.restrictions()) or "where its inverses exist"
+        return f"it is defined only {needs}, and no such values were found: `assume` what it needs"
+    if effort == "confirm" or not search.sampler.symbols:
+        return ""
+    generic = [t for t in search.held if t.point.scale not in ("special", "small")]
+    reached = max(search.top(trial.point.sizes) for trial in search.held)
+    if len(generic) < _ENOUGH - 1 or reached < min(2, max(map(search.top, search.asked))):
+        return search.obstacle or (
+            "too few values were found that meet the assumptions and leave both sides defined: "
+            "define one symbol in terms of the others"
+        )
+    return ""
