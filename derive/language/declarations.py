@@ -97,7 +97,7 @@ def _shown(symbol: Node, families: set[Node]) -> str:
 
 
 def _space(sizes: Shape, entries: str = r"\mathbb{R}") -> str:
-    shown = [] if sizes == (ONE, ONE) else sizes[:1] if sizes[1] == ONE else sizes
+    shown = () if sizes == (ONE, ONE) else sizes[:1] if sizes[1] == ONE else sizes
     bracketed = (f"({size_latex(n)})" if n.is_Add and shown[1:] else size_latex(n) for n in shown)
     exponent = r" \times ".join(bracketed)
     return f"{entries}^{{{exponent}}}" if exponent else entries
