@@ -71,7 +71,7 @@ def unicode_math(latex: str) -> str:
     >>> unicode_math(r"\frac{1}{2} x^{\top} \Sigma^{-1} x")
     '½ xᵀ Σ⁻¹ x'
     """
-    tokens = _TOKEN.findall(re.sub(r" (?=\\right\\r[vV]ert)", "", latex))[::-1]
+    tokens = _TOKEN.findall(re.sub(r" (?=(\\right)?\\r[vV]ert)", "", latex))[::-1]
     text = ""
     while tokens:  # past any closing brace that nothing opened
         text += _group(tokens)

@@ -16,7 +16,6 @@ from derive.language.shapes import Meaningless, ShapeError
 from derive.language.symbols import Computed
 from derive.language.traverse import contains
 from derive.numeric.evidence import Evidence
-from derive.numeric.routing import is_stochastic
 from derive.prove.proof import Proof
 from derive.verdicts.results import StepResult, Verdict
 
@@ -24,6 +23,7 @@ from derive.verdicts.results import StepResult, Verdict
 DETACHED = Step(None)
 
 _COSTLY = (c.Integral, c.Extremum, c.Limit, p.Law, Computed)
+_SAMPLED = (p.Random, c.Integral, p.Entropy, p.Divergence)
 _CONTRADICTION = (
     "the prover found a proof and the numeric judge a counterexample. "
     "That is a bug in derive: please report this step"
@@ -45,7 +45,7 @@ def is_cheap(goal: Goal) -> bool:
 def modules_needed(claims: Sequence[Claim]) -> list[str]:
     """The parts of the judges that load on first use, and that these claims will use."""
     relations = (step.relation for claim in claims for step in claim.steps)
-    sampled = any(relation is not None and is_stochastic(relation) for relation in relations)
+    sampled = any(relation is not None and contains(relation, _SAMPLED) for relation in relations)
     return ["derive.numeric.judge", *["derive.numeric.stochastic"] * sampled]
 
 

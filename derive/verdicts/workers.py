@@ -134,6 +134,7 @@ def _initialise(subjects: Sequence[Any] | bytes, modules: Sequence[str]) -> None
     # Pebble's handler is Python code, which a long call into C would keep waiting.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.dup2(2, 1)  # what a user's function prints must not end up in the JSON
+    sys.stdout = sys.stderr
     threading.Thread(target=_end_with_parent, daemon=True).start()
     limit_process()
     _import_all(modules)
