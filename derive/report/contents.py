@@ -84,25 +84,17 @@ class Report:
         return [(heading, entries) for heading, entries in lists if entries]
 
     @property
-    def _contradicted(self) -> bool:
-        return any(step.contradiction for result in self.run.results for step in result.steps)
-
-    @property
-    def _checked_nothing(self) -> bool:
-        return all(s.verdict == "unchecked" for result in self.run.results for s in result.steps)
-
-    @property
     def outcome(self) -> str:
         """The verdict whose colour the headline takes."""
-        if self.failures or self._contradicted:
+        if self.failures:
             return "refuted"
         return "unchecked" if self.counts["unchecked"] or not self.entries else "proved"
 
     @property
     def headline(self) -> str:
-        if self._contradicted:
+        if any(line.result.contradiction for entry in self.entries for line in entry.lines):
             return "The verifier contradicted itself: do not rely on this run."
-        if self._checked_nothing:
+        if self.run.judged_nothing:
             return "Nothing was checked."
         claims = len(self.entries) - self.counts["erratum"]
         total = counted(claims, "claim")
@@ -116,7 +108,7 @@ class Report:
     def postscript(self) -> str:
         if not self.entries:
             return "No displayed formula states a relation, so there was no claim to judge."
-        if self._checked_nothing:
+        if self.run.judged_nothing:
             return "Each step says what it lacks. `derive declare FILE` proposes declarations."
         claims = (entry for entry in self.entries if entry.status != "erratum")
         steps = Counter[str](line.result.verdict for entry in claims for line in entry.lines)
@@ -168,7 +160,9 @@ def report_of(run: Run, title: str | None = None) -> Report:
             entry.number, entry.anchor = f"{section.number}.{number}", next(anchors)
             entry.failed = entry.result.failed(run.strict)
             figures, problems = figures_of(entry.result)
-            entry.figures = [(next(figure_numbers), figure) for figure in figures]
+            entry.figures = [
+                (next(figure_numbers) if figure.teaching else 0, figure) for figure in figures
+            ]
             notes += problems
     _link(entries)
     return Report(title or _default_title(run), run, sections, entries, notes)
@@ -177,7 +171,7 @@ def report_of(run: Run, title: str | None = None) -> Report:
 def _default_title(run: Run) -> str:
     files = list(dict.fromkeys(result.claim.file for result in run.results if result.claim.file))
     if run.results and not files:
-        return "Matrix algebra and Gaussian probability, step by step"
+        return "Matrix algebra and Gaussian probability"
     return f"Check of {files[0]}" if len(files) == 1 else "Check of derivations"
 
 

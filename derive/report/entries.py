@@ -35,7 +35,7 @@ class Line:
     @property
     def reason(self) -> str:
         step = self.result.step
-        return "; ".join(filter(None, (_proviso(step.relation), step.reason)))
+        return f"{step.reason} {sentence(_proviso(step.relation))}".strip()
 
     @property
     def written(self) -> str:
@@ -88,7 +88,7 @@ class Entry:
     number: str = ""
     anchor: str = ""
     failed: bool = False
-    figures: list[tuple[int, Figure]] = field(default_factory=list)
+    figures: list[tuple[int, Figure]] = field(default_factory=list)  # 0: unnumbered
     builds_on: list[Entry] = field(default_factory=list)
     used_by: list[Entry] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
@@ -116,7 +116,11 @@ class Entry:
     def origin(self) -> list[str]:
         claim = self.claim
         place = f"{claim.file}:{claim.line}"
-        return [*map(str, claim.sources), *([place] if claim.file and place != claim.id else [])]
+        works: dict[str, list[str]] = {}
+        for source in claim.sources:
+            works.setdefault(source.work, []).append(source.place)
+        cited = [f"{work}: {'; '.join(places)}" for work, places in works.items()]
+        return cited + [place] * bool(claim.file and place != claim.id)
 
     @property
     def caveat(self) -> str:
@@ -155,7 +159,8 @@ def entry_of(result: ClaimResult) -> Entry:
     for chain in chains:
         chain[0].stacked = _needs_stacking(chain)
     # A document's chain is shown as it was written; a named result also gets its two ends.
-    summed_up = claim.mistake or (claim.title and len(claim.conclusions) < len(claim.steps))
+    brief = len(claim.conclusions) < max(len(claim.steps), 2)
+    summed_up = claim.mistake or (claim.title and brief and not any(s.text for s in claim.steps))
     statement = _statement(claim) if summed_up else []
     return Entry(result, chains, _symbols(claim), _assumptions(claim), statement)
 

@@ -42,5 +42,6 @@ def prose(text: str) -> Markup:
 def _typeset(cut: Pieces, display: bool) -> str:
     if not isinstance(cut, str):
         return f'<span class="wrap">{"".join(_typeset(part, display) for part in cut)}</span>'
-    markup = _SELECTORS.sub("", _CONVERTER.convert_with_local_state(cut, displaystyle=False))
-    return markup.replace("<math>", '<math displaystyle="true">', int(display))
+    markup = _SELECTORS.sub("", _CONVERTER.convert_with_local_state(cut, displaystyle=display))
+    markup = markup.replace(' lspace="0.1667em">(', ">(")  # a tall bracket stays by its function
+    return markup.replace('<math display="block">', '<math displaystyle="true">')

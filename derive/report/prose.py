@@ -18,7 +18,7 @@ def spans(text: str) -> Iterator[tuple[Literal["words", "code", "formula"], str]
 
 
 def sentence(text: str) -> str:
-    """The text with a capital and a full stop. One that opens with a file's name is left as it is."""
+    """The text with a full stop and, unless it opens with a file's name, a capital."""
     text = text.strip()
     if re.match(r"[a-z]+(?:-[a-z]+)*[ ,]", text):
         text = text[0].upper() + text[1:]

@@ -21,9 +21,10 @@ _SPECIAL = {
     **dict(zip("‘’“”–—\xa0", ("{`}", "'", "{``}", "''", "--", "---", "~"), strict=True)),
     **{
         letter: rf"\{name}{{}}"
-        for letter, name in zip("ßæÆœŒøØłŁı…", "ss ae AE oe OE o O l L i dots".split(), strict=True)
+        for letter, name in re.findall(r"(.):(\w+)", "ß:ss æ:ae Æ:AE œ:oe Œ:OE ø:o Ø:O ł:l Ł:L ı:i")
     },
     "$": r"\textup{\symbol{36}}",
+    "…": r"\dots{}",
     "×": r"\ensuremath{\times}",
     "·": r"\ensuremath{\cdot}",
     "−": r"\ensuremath{-}",

@@ -26,7 +26,7 @@ def _convergence(series: Series, step: str) -> Figure:
         Axis("sample size", log=True),
         Axis("error", log=True),
         Mark("line", series.x, series.first, label="difference between the sides"),
-        Mark("dots", series.x, series.first),
+        Mark("spots", series.x, series.first),
         Mark("dashed", series.x, series.second, "second", "standard error"),
     )
     caption = (
@@ -37,7 +37,8 @@ def _convergence(series: Series, step: str) -> Figure:
 
 
 def _spans_decades(values: tuple[float, ...]) -> bool:
-    return bool(min(values) > 0 and max(values) > 300 * np.median(values) / 10 > 300 * min(values))
+    """Whether a linear scale would press most of the values against zero."""
+    return bool(min(values) > 0 and max(values) > 30 * np.median(values))
 
 
 def _bound(series: Series, step: str) -> Figure:

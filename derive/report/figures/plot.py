@@ -14,7 +14,7 @@ import numpy as np
 
 SIDE = 1000  # a panel's geometry is in whole numbers from 0 to SIDE
 # The two inks also differ in their dashes wherever both are lines in one panel.
-Style = Literal["line", "dashed", "thin", "band", "dots", "ticks"]
+Style = Literal["line", "dashed", "thin", "band", "dots", "spots", "ticks"]
 Ink = Literal["first", "second", "grey"]
 
 
@@ -89,7 +89,7 @@ def panel(x: Axis, y: Axis, *marks: Mark, title: str = "") -> Panel:
     for mark in marks:
         points = np.column_stack(np.broadcast_arrays(across.place(mark.x), up.place(mark.y)))
         points = points[np.isfinite(points).all(axis=1)]
-        if mark.style in ("dots", "ticks"):
+        if mark.style in ("dots", "spots", "ticks"):
             points = points[((points >= 0) & (points <= SIDE)).all(axis=1)]
         # Both formats clip to the frame; TeX overflows on a point far outside it.
         whole = np.rint(points.clip(-4 * SIDE, 5 * SIDE)).astype(int).tolist()

@@ -31,7 +31,7 @@ function filter() {
 }
 
 function veil(derivation) {
-  const steps = derivation.querySelectorAll(".step");
+  const steps = derivation.querySelectorAll(".step, .alone:has(*)");
   if (!steps.length) return;
   derivation.querySelector(".reveal")?.remove();
   const button = Object.assign(document.createElement("button"), { className: "reveal" });

@@ -1,0 +1,84 @@
+"""The page, in Chromium. `open_page` fails a test on any console error or request."""
+
+PHONE = {"width": 390, "height": 800}
+TOO_WIDE = "document.documentElement.scrollWidth > document.documentElement.clientWidth"
+# Claims far from the screen are not laid out until they are needed.
+SHOW_EVERYTHING = """() => {
+  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+  document.querySelectorAll(".claim").forEach((c) => (c.style.contentVisibility = "visible"));
+}"""
+
+
+def shown(page):
+    return page.eval_on_selector_all(".claim:not([hidden])", "all => all.map(claim => claim.id)")
+
+
+def test_search_and_filters_narrow_the_claims(open_page, mixed_report):
+    page = open_page(mixed_report / "index.html")
+    page.keyboard.press("/")
+    page.keyboard.type("erdos TWICE")
+    assert shown(page) == ["transposing-twice"]
+    assert page.inner_text("output") == "1 of 6"
+    page.get_by_label("Search the claims").fill("")
+    page.get_by_label("Verdict").select_option("refuted")
+    assert shown(page) == ["eq-swap"]  # and not the published mistake
+    page.get_by_label("Topic").select_option(label="Basics")
+    assert shown(page) == []
+    assert not page.locator(".topic:visible").count()
+
+
+def test_a_link_to_a_hidden_claim_clears_the_filters(open_page, mixed_report):
+    page = open_page(mixed_report / "index.html")
+    page.get_by_label("Verdict").select_option("supported")
+    page.click("#sums-commute .links a")
+    assert page.is_visible("#transposing-twice")
+    assert page.url.endswith("#transposing-twice")
+
+
+def test_study_mode_reveals_a_step_at_a_time_by_keyboard(open_page, mixed_report):
+    page = open_page(mixed_report / "index.html")
+    study, claim = page.get_by_role("button", name="Study mode"), page.locator("#transposing-twice")
+    study.press("Enter")
+    claim.get_by_role("button").focus()
+    seen = []
+    for _ in range(3):
+        seen.append(claim.locator(".reason:visible").all_inner_texts())
+        page.keyboard.press("Space")
+    assert seen == [[], ["Reverse"], ["Reverse", "Reverse again"]]
+    study.press("Enter")
+    assert page.is_visible("#eq-swap .finding")
+    assert not page.locator(".reveal:visible").count()
+
+
+def test_the_page_is_complete_without_scripts(open_page, mixed_report):
+    page = open_page(mixed_report / "index.html", java_script_enabled=False)
+    assert page.inner_text(".headline") == "1 of 5 claims failed."
+    assert not page.is_visible(".tools")
+    page.click("#transposing-twice summary")
+    assert page.locator("#transposing-twice .evidence math").first.is_visible()
+    assert page.locator("#eq-swap .finding mtable").count() == 4
+
+
+def test_colours_follow_the_screen_but_print_dark_on_white(open_page, mixed_report):
+    page = open_page(mixed_report / "index.html", color_scheme="dark")
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(paper) == "rgb(23, 24, 26)"
+    page.emulate_media(media="print")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
+    assert not page.is_visible(".tools")
+
+
+def test_the_catalogue_fits_a_phone_and_its_font_loads(open_page, catalogue_report):
+    page = open_page(catalogue_report / "index.html", viewport=PHONE)
+    page.evaluate(SHOW_EVERYTHING)
+    assert not page.evaluate(TOO_WIDE)
+    assert page.evaluate("document.fonts.ready.then(all => [...all][0].status)") == "loaded"
+
+
+def test_users_text_stays_text(open_page, awkward_report):
+    page = open_page(awkward_report / "index.html", viewport=PHONE)
+    page.evaluate(SHOW_EVERYTHING)
+    assert page.locator("script").count() == 1
+    assert page.locator("img, b, i").count() == 0
+    assert "<script>alert(1)</script>" in page.inner_text("h1")
+    assert not page.evaluate(TOO_WIDE)
