@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
+from itertools import pairwise
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 Objective = Callable[[list[arb]], arb]  # to be maximised, over coordinates that have no bounds
 _FAR = (12, 18, 27, 40, 60, 90)
 _MOST_ENTRIES = 6
+_SCAN_BUDGET = 3000
 _GOLDEN = 0.3819660112501051
 
 
@@ -83,7 +86,25 @@ def _on_a_line(node: Extremum, objective: Objective, careful: bool) -> arb:
     top = max(best, key=lambda value: value.mid())
     if top.rad() > (abs(top) + 1) / 2**20:
         raise Unsettled(f"the search for ${node}$ does not settle")
+    if careful and _exceeded_between(objective, list(map(arb, grid[4:-4])), top):
+        raise Unsettled(f"${node}$ has a peak too narrow to resolve")
     return top
+
+
+def _exceeded_between(objective: Objective, grid: list[arb], top: arb) -> bool:
+    """Whether a higher value hides between the grid's points, where interval bounds allow one."""
+    panels = deque(pairwise(grid))
+    for _ in range(_SCAN_BUDGET + len(panels)):
+        if not panels:
+            break
+        low, high = panels.popleft()
+        bound = objective([low.union(high)])
+        if not (bound.is_finite() and bound.upper() <= top.upper()):
+            middle = ((low + high) / 2).mid()
+            if (value := objective([middle])) > top:
+                return True
+            panels += [(low, middle), (middle, high)] * value.is_finite()
+    return False
 
 
 def _golden(function: Callable[[arb], arb], low: arb, high: arb) -> arb:

@@ -168,7 +168,11 @@ def whole_power(base: Real, exponent: int) -> Real:
     if exponent < 0:
         base, exponent = inverse(base), -exponent
     if exponent.bit_length() > 128:
-        raise Unsettled("a power is too large to compute")
+        if is_matrix(base) or type(base) is Dual:
+            raise Unsettled("a power is too large to compute")
+        if sign(base) == 0:
+            return ZERO
+        return apply("exp", exponent * apply("log", abs(base))) * sign(base) ** (exponent % 2)
     if height(base) * exponent > EXACT_BITS and (is_matrix(base) or abs(base) not in (0, 1)):
         base = ball(base)
     result = None

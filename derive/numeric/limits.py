@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -13,11 +14,12 @@ from derive.language.algebra import Member, Neg
 from derive.language.calculus import Extremum, Integral, Limit, Product, Sum
 from derive.language.goals import unnamed
 from derive.language.node import SCALAR, Node
+from derive.language.probability import Indicator
 from derive.language.shapes import shape
 from derive.language.symbols import INFINITY, Dimension, Variable
 from derive.language.traverse import contains, free_symbols, walk
 from derive.numeric import values as v
-from derive.numeric.errors import Imprecise, Undefined, Unsettled, Unsupported
+from derive.numeric.errors import Undefined, Unsettled, Unsupported
 from derive.numeric.functions import EXACT_BITS
 from derive.numeric.point import dimensions_in_shapes
 from derive.numeric.values import Real
@@ -54,7 +56,8 @@ def summation(scope: Scope, node: Sum | Product) -> Real:
         raise Unsupported(f"the limits of ${node}$ are in the wrong order")
     if below or above:
         start = 0 if below and above else scope.whole(node.upper if below else node.lower)
-        halves = [lambda k: term(start + k)] * above + [lambda k: term(start - above - k)] * -below
+        halves: list[Callable[[int], Real]] = [lambda k: term(start + k)] * above
+        halves += [lambda k: term(start - above - k)] * -below
         return reduce(combine, (_series(scope, node, half, combine, empty) for half in halves))
     first, last = scope.whole(node.lower), scope.whole(node.upper)
     if last < first - 1:
@@ -74,60 +77,65 @@ def _series(
     """The terms from 0 on, combined."""
     if contains(node, Member):
         raise Unsupported(f"${node}$ has infinitely many free terms: use a finite upper limit")
+    if scope.ledger.careful and contains(node, Indicator):
+        raise Unsettled(f"${node}$ may have terms beyond any that were summed")
     scope.ledger.methods.add("float")
 
-    def weight(k: int) -> arb:
-        return v.magnitude(term(k) - empty) * (k + 1)
+    def size(k: int) -> arb:
+        try:
+            return v.magnitude(term(k) - empty)
+        except Unsettled:  # a far term that is itself a long sum
+            return arb(0)
 
-    partial, partials, largest = v.ball(empty), [], arb(0)
-    for j in range(1, _DOUBLINGS + 1):
+    partial, largest = v.ball(empty), arb(0)
+    partials: list[Real] = []
+    for j in range(1, _doublings(scope) + 1):
         terms = [term(k) for k in range(2**j // 2 if partials else 0, 2**j)]
         partial = reduce(combine, terms, partial)
         partials.append(partial)
         last = max(v.magnitude(item - empty) for item in terms[len(terms) // 2 :]) * 2**j
         largest = max(largest, v.magnitude(partial))
-        if j > 3 and last <= largest * arb(2) ** -90:
-            break
-    # Terms far out must be small as well, or what looks like the tail is a lull.
-    far = [_far_weight(weight, 3**i + 2**j) for i in range(j // 2 + 2, 16)]
-    if last <= largest * arb(2) ** -90 and all(size <= last for size in far):
-        return v.widen(partial, _SAFETY * last)
-    lasts = [v.magnitude(term(k) - empty) for k in (2**j // 4, 2**j - 1, 2**j, 3**15)]
-    if not (max(lasts[1:3]) < lasts[0] * 0.9 and lasts[3] <= max(lasts[1:3]) / 2):
+        # Terms far out must be small as well, or what looks like the tail is a lull.
+        far = (3**i + 2**j for i in range(j // 2 + 2, 24))
+        negligible = j > (8 if scope.ledger.careful else 3) and last <= largest * 2.0**-90
+        if negligible and all(size(k) * k <= last for k in far):
+            return v.widen(partial, _SAFETY * last)
+    early, late, remote = (max(size(k), size(k + 1)) for k in (2**j // 4, 2**j, 3**23))
+    if not remote < max(early, late) / 2:
         raise Undefined("where $@$ converges", node)
-    return _extrapolated(node, partials)
+    return _extrapolated(node, partials, scope.ledger.careful)
 
 
-def _far_weight(weight: Callable[[int], arb], k: int) -> arb:
-    try:
-        return weight(k)
-    except Unsettled:  # a term that is itself a long sum
-        return arb(0)
+def _doublings(scope: Scope) -> int:
+    return _DOUBLINGS + 2 * scope.ledger.careful
 
 
-def _extrapolated(node: Node, sequence: Sequence[Real]) -> Real:
+def _extrapolated(node: Node, sequence: Sequence[Real], careful: bool) -> Real:
     """The limit of values taken at doubling N, whose error is a sum of powers of N."""
     steps = [v.magnitude(v.middle(b - a)) for a, b in pairwise(sequence[-4:])]
-    if steps[-1] <= _SAFETY * v.radius(v.ball(sequence[-1])) + v.magnitude(sequence[-1]) / 2**100:
+    if steps[-1] <= _SAFETY * v.radius(sequence[-1]):
         return v.widen(sequence[-1], _SAFETY * steps[-1])
     if not all(later < earlier * 0.9 for earlier, later in pairwise(steps)):
         raise Unsettled(f"${node}$ does not settle")
-    columns = zip(*(v.entries(v.ball(item)) for item in sequence), strict=True)
-    result = v.matrix(*v.size(sequence[0]), [_wynn(column) for column in columns])
+    columns = zip(*map(v.entries, sequence), strict=True)
+    result = v.matrix(*v.size(sequence[0]), [_wynn(column, careful) for column in columns])
     if not v.radius(result) < max(map(v.magnitude, sequence)) / 2**10:
         raise Unsettled(f"${node}$ settles too slowly to be evaluated")
     return result
 
 
-def _wynn(sequence: Sequence[arb]) -> arb:
+def _wynn(sequence: Sequence[arb], careful: bool) -> arb:
     """Wynn's epsilon algorithm, whose even columns each remove one geometric term of the error."""
     before, column = [arb(0)] * len(sequence), list(sequence)
-    best = column[-1] + arb(0, (_SAFETY * (column[-1] - column[-2])).abs_upper())
+    best = v.widen(column[-1], _SAFETY * (column[-1] - column[-2]))
     for depth in range(1, len(sequence) - 1):
         following = [before[i + 1] + 1 / (b - a) for i, (a, b) in enumerate(pairwise(column))]
         before, column = column, following
         if depth % 2 == 0:
-            estimate = column[-1] + arb(0, (_SAFETY * (column[-1] - column[-2])).abs_upper())
+            steps = [abs(b - a) for a, b in pairwise(column[-3:])]
+            if careful and len(steps) == 2 and steps[1] > 1.2 * steps[0]:
+                return arb(0, arb.pos_inf())  # it would remove a growing term just as readily
+            estimate = v.widen(column[-1], _SAFETY * steps[-1])
             if estimate.is_finite() and estimate.rad() < best.rad():
                 best = estimate
     return best
@@ -138,19 +146,18 @@ def limit(scope: Scope, node: Limit) -> Real:
     if shape(variable) != SCALAR or variable in dimensions_in_shapes(node.body):
         raise Unsupported(f"${node}$ is not a limit in a number: the shapes must stay fixed")
     scope.ledger.methods.add("float")
-    is_whole = isinstance(variable, Dimension) or variable.whole
     if direction := infinite_sign(node.point):
-        approaches = [lambda n: fmpq(direction * n)]
-    elif is_whole:
+        sides = [direction]
+    elif isinstance(variable, Dimension) or variable.whole:
         raise Unsupported(f"a whole number can only tend to infinity, unlike in ${node}$")
     else:
         target = scope.value(node.point)
-        sides = _sides(scope, variable, target)
-        approaches = [lambda n, side=side: target + fmpq(side, n) for side in sides]  # type: ignore[misc]
+        lower, upper = scope.end(variable.interval.lower), scope.end(variable.interval.upper)
+        sides = [1] * (upper is None or target < upper) + [-1] * (lower is None or target > lower)
     found, outside = [], Undefined("where $@$ exists", node)
-    for approach in approaches:
+    for side in sides:
         try:
-            found.append(_follow(scope, node, approach))
+            found.append(_Approach(scope, node, side).limit())
         except Undefined as error:  # as for log x left of 0: the limit is then one-sided
             outside = error
     if not found:
@@ -160,42 +167,57 @@ def limit(scope: Scope, node: Limit) -> Real:
     return found[0]
 
 
-def _sides(scope: Scope, variable: Node, target: Real) -> list[int]:
-    assert isinstance(variable, Variable)
-    lower, upper = scope.end(variable.interval.lower), scope.end(variable.interval.upper)
-    return [1] * (upper is None or target < upper) + [-1] * (lower is None or target > lower)
+@dataclass
+class _Approach:
+    """The body of a limit as a sequence in n, with the variable at n or at 1/n from the point."""
 
+    scope: Scope
+    node: Limit
+    side: int
 
-def _follow(scope: Scope, node: Limit, approach: Callable[[int], Real]) -> Real:
-    """The limit of the body at approach(n) as n grows."""
+    def at(self, n: int, expression: Node | None = None) -> Real:
+        node, scope = self.node, self.scope
+        if infinite_sign(node.point):
+            place = fmpq(self.side * n)
+            if isinstance(node.variable, Variable) and not node.variable.whole:
+                place *= fmpq(1000003, 1000000)  # off the whole numbers, where sin(pi x) is 0
+        else:
+            place = scope.value(node.point) + fmpq(self.side * 1000000, 1000003 * n)
+        inner = scope.where({node.variable: place})
+        return v.ball(inner.value(node.body if expression is None else expression))
 
-    def at(n: int, expression: Node = node.body) -> Real:
-        return v.ball(scope.where({node.variable: approach(n)}).value(expression))
+    def limit(self) -> Real:
+        costly = any(
+            isinstance(inner, Sum | Product | Integral | Extremum | Limit)
+            and self.node.variable in free_symbols(inner)
+            for inner in walk(self.node.body)
+        )
+        result, steps = self._by_extrapolation() if costly else self._from_far_out()
+        if (rate := self.node.rate) is not None:
+            errors = [max(x.abs_lower() for x in v.entries(self.at(n) - result)) for n in steps]
+            ratios = [e / v.magnitude(self.at(n, rate)) for e, n in zip(errors, steps, strict=True)]
+            if all(later > 1.3 * earlier > 0 for earlier, later in pairwise(ratios)):
+                self.scope.ledger.remark = f"the error falls more slowly than ${rate}$"
+        return result
 
-    if any(
-        isinstance(inner, Sum | Product | Integral | Extremum | Limit)
-        and node.variable in free_symbols(inner)
-        for inner in walk(node.body)
-    ):
-        steps = [2**j for j in range(1, _DOUBLINGS + 1)]
-        sequence = list(map(at, steps))
-        result = _extrapolated(node, sequence)
-        odd = v.magnitude(at(steps[-2] + 1) - result)
-        if odd > 4 * v.magnitude(sequence[-3] - result):
-            raise Unsettled(f"${node}$ does not settle")
-        steps = steps[-4:]
-    else:  # a closed form can be followed very far, at both odd and even n
-        steps = [3**20, 2 * 3**30, 3**40, 2 * 3**50]
-        far = [at(n) for n in (3**60, 2 * 3**70, 3**79)]
+    def _by_extrapolation(self) -> tuple[Real, list[int]]:
+        steps = [2**j for j in range(1, _doublings(self.scope) + 1)]
+        sequence = list(map(self.at, steps))
+        result = _extrapolated(self.node, sequence, self.scope.ledger.careful)
+        if v.magnitude(self.at(steps[-4] + 1) - result) > 4 * v.magnitude(sequence[-5] - result):
+            raise Unsettled(f"${self.node}$ does not settle")
+        return result, steps[-4:]
+
+    def _from_far_out(self) -> tuple[Real, list[int]]:
+        """A closed form can be followed very far, at odd and even n alike."""
+        with ctx.workprec(max(ctx.prec, 768)):
+            far = [self.at(n) for n in (3**50, 2 * 3**64, 3**79)]
         first, second = (v.magnitude(b - a) for a, b in pairwise(far))
-        if not second <= (v.magnitude(far[-1]) + 1) / 2**20 or second > first + arb(2) ** -100:
-            if ctx.prec < 1000 and not v.radius(far[-1]) < second / 4:
-                raise Imprecise
-            raise Unsettled(f"${node}$ does not settle")
         result = v.widen(far[-1], _SAFETY * second)
-    if node.rate is not None:
-        errors = [max(x.abs_lower() for x in v.entries(at(n) - result)) for n in steps]
-        ratios = [e / v.magnitude(at(n, node.rate)) for e, n in zip(errors, steps, strict=True)]
-        if all(later > 1.3 * earlier > 0 for earlier, later in pairwise(ratios)):
-            scope.ledger.remark = f"the error of the limit falls more slowly than ${node.rate}$"
-    return result
+        settled = second <= max(first, _SAFETY * v.radius(far[-1] - far[-2]))
+        if settled and self.scope.ledger.careful:
+            with ctx.workprec(4096):
+                settled = all(x.contains(0) for x in v.entries(self.at(7**250) - result))
+        if not (settled and second <= (v.magnitude(far[-1]) + 1) / 2**20):
+            raise Unsettled(f"${self.node}$ does not settle")
+        return result, [3**10, 2 * 3**15, 3**21, 2 * 3**26]

@@ -45,7 +45,7 @@ _SCAN_BUDGET = 1500
 @lru_cache(1 << 14)
 def _abscissa(finite: bool, t: float, bits: int) -> tuple[arb, arb]:
     """exp(u) and du/dt, for the u(t) that stretches the two ends."""
-    sine, cosine = arb(t if finite else t / 3).sinh_cosh()
+    sine, cosine = (arb(t) / (1 if finite else 3)).sinh_cosh()
     return (3 * sine).exp(), 3 * cosine if finite else cosine
 
 
