@@ -11,6 +11,7 @@ Noise = float | Array
 
 EPSILON = float(np.finfo(np.float64).eps)
 _COVARIANCE_ROUNDING = 1e-10
+_LARGEST_UNIT = 1e120
 
 
 def as_finite(value: ArrayLike, name: str) -> Array:
@@ -106,6 +107,16 @@ def deviations(covariance: Array) -> Array:
 def spread(values: Array) -> Array:
     """The standard deviation of each column; exactly 0 for a constant one."""
     return np.asarray((values - values[0]).std(axis=0))
+
+
+def refuse_extreme_units(values: Array, name: str, *, tiny_too: bool = True) -> None:
+    """Squares of the data, and their reciprocals, must stay well inside float64."""
+    for size in np.atleast_1d(np.maximum(values.max(axis=0), -values.min(axis=0))):
+        if size > _LARGEST_UNIT or (tiny_too and 0 < size < 1 / _LARGEST_UNIT):
+            raise ValueError(
+                f"{name} has a column of magnitude {size:.1g}, outside the supported "
+                f"{1 / _LARGEST_UNIT:g} to {_LARGEST_UNIT:g}; rescale it"
+            )
 
 
 def refuse_conflicting_duplicates(X: Array, y: Array, noise: Noise) -> None:

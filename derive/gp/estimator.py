@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from derive.gp.arrays import Array, as_count, as_matrix, as_vector
+from derive.gp.arrays import Array, as_count, as_matrix, as_vector, refuse_extreme_units
 from derive.gp.gaussian import Seed, generator
 from derive.gp.inducing import k_means
 from derive.gp.kernels import Kernel
@@ -43,11 +43,13 @@ class GPEstimator(BaseEstimator):
         if self.__sklearn_is_fitted__():
             del self.posterior_
         points, targets = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
+        refuse_extreme_units(points, "X")
         return points, targets
 
     def _test_points(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         points: Array = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        refuse_extreme_units(points, "X", tiny_too=False)
         return points
 
     def _initial_kernel(self, X: Array, signal: float) -> Kernel:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from derive.gp import linalg
 from derive.gp.arrays import (
+    EPSILON,
     Array,
     Noise,
     as_matrix,
@@ -20,6 +21,8 @@ from derive.gp.gram import gram_gradient, lower_gram
 from derive.gp.kernels import Kernel
 from derive.gp.memory import require_square_arrays
 from derive.gp.posterior import Posterior
+
+_PREDICTION_ROUNDING = 1e-4  # of the largest target
 
 
 def prior(kernel: Kernel, X: ArrayLike) -> Gaussian:
@@ -57,6 +60,15 @@ def fit(kernel: Kernel, X: Array, y: Array, noise: Noise) -> tuple[Posterior, fl
     require_memory(len(X))
     factor, jitter = linalg.jittered_cholesky(covariance)
     weights = linalg.solve_factored(factor, y)
+    # Near-duplicates that disagree get weights of about 1 / jitter, whose rounding would spoil
+    # the predictions everywhere. A jitter that leaves them so has not worked.
+    rounding = EPSILON * np.linalg.norm(weights * kernel.diag(X))
+    excess = rounding / (_PREDICTION_ROUNDING * (np.abs(y).max() or 1.0))
+    if jitter and excess > 1:
+        del factor
+        enough = 10.0 ** math.ceil(math.log10(jitter * excess))
+        factor, jitter = linalg.jittered_cholesky(covariance, enough)
+        weights = linalg.solve_factored(factor, y)
     value = -(y @ weights + linalg.log_determinant(factor) + len(y) * math.log(2 * math.pi)) / 2
     return Posterior(kernel, X, weights, factor, jitter), float(value)
 

@@ -15,6 +15,7 @@ from derive.gp.arrays import (
     as_noise,
     as_vector,
     refuse_conflicting_duplicates,
+    refuse_extreme_units,
     spread,
 )
 from derive.gp.estimator import GPEstimator, initial_inducing, search_origin
@@ -61,6 +62,7 @@ class _Regressor(RegressorMixin, GPEstimator):
     def _prepare(self, X: Array, y: ArrayLike) -> None:
         """Store the data, and the kernel and the noise that the search starts from."""
         targets = as_vector(y, "y")
+        refuse_extreme_units(targets, "y")
         self._y_mean, self._y_scale = 0.0, 1.0
         if self.normalize_y:
             self._y_mean = float(targets[0] + (targets - targets[0]).mean())
@@ -73,10 +75,7 @@ class _Regressor(RegressorMixin, GPEstimator):
 
     def _scales(self) -> tuple[float, float]:
         """The targets' mean square, which the kernel explains, and variance, which noise may."""
-        with np.errstate(over="ignore"):
-            signal = float(np.mean(self.y_train_**2)) or 1.0
-        if np.isinf(signal):
-            raise ValueError("the squares of y overflow float64; rescale it")
+        signal = float(np.mean(self.y_train_**2)) or 1.0
         return signal, float(spread(self.y_train_)) ** 2 or signal
 
     @property

@@ -82,6 +82,8 @@ def test_bad_data_is_refused(model, binary):
     for bad_X, bad_y, message in [
         (np.where(X > 2, np.nan, X), y, "NaN"),
         (X, np.where(y > 0, np.nan, y), "NaN"),
+        (X * 1e200, y, "rescale"),
+        (X * [1, 1e-200], y, "rescale"),
         (X[:, 0], y, "2D"),
         (X, y[1:], "inconsistent numbers"),
     ]:

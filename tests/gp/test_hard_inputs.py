@@ -60,6 +60,14 @@ def test_noise_free_duplicates_get_a_small_reported_jitter(model, gap, variance)
     assert_allclose(model.predict(X), y, rtol=1e-8)
 
 
+@each(REGRESSORS)
+def test_near_duplicates_that_disagree_are_averaged_and_spoil_nothing_else(model):
+    with pytest.warns(JitterWarning):
+        model = configured(model, kernel=RBF(), noise=0, optimize=False)
+        model.fit([[0], [1e-12], [1]], [0, 1, 2])
+    assert_allclose(model.predict([[0], [1]]), [0.5, 2], atol=2e-4)
+
+
 def test_no_jitter_unless_needed(wave):
     assert GPRegressor(Matern(), 0, optimize=False).fit(*wave).jitter_ == 0
 
