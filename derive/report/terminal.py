@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Protocol
@@ -47,7 +49,14 @@ def print_lines(console: Console, lines: Iterable[Text]) -> None:
 
 
 def paragraph(text: str, width: int, indent: str = "") -> Iterator[Text]:
-    return map(line, textwrap.wrap(text, width, initial_indent=indent, subsequent_indent=indent))
+    return (line(indent + part) for part in _wrapped(text, width - len(indent)))
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Lines that never break inside `code`, which is there to be pasted."""
+    glued = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
+    parts = textwrap.wrap(glued, max(width, 30), break_long_words=False, break_on_hyphens=False)
+    return [part.replace("\N{NO-BREAK SPACE}", " ") for part in parts]
 
 
 def place(sources: Sources, file: str | None, number: int | None) -> str:
@@ -58,7 +67,8 @@ def place(sources: Sources, file: str | None, number: int | None) -> str:
 
 def print_run(console: Console, run: Run, sources: Sources, *, verbose: bool = False) -> None:
     """A line for each claim, then what needs attention, so that it is what stays on the screen."""
-    printer = _Printer(sources, min(console.width, 100), verbose)
+    width = min(console.width, 100) if console.is_terminal else sys.maxsize  # whole lines to grep
+    printer = _Printer(sources, width, verbose)
     print_lines(console, printer.run(run))
 
 
@@ -82,31 +92,33 @@ class _Printer:
 
     def claim(self, result: ClaimResult, column: int) -> Iterator[Text]:
         claim, shown = result.claim, SHOWN_AS[result.verdict]
-        where = place(self.sources, claim.file, claim.line)
-        remark = plain(claim.title) if not where else "" if where == claim.id else where
+        remark = place(self.sources, claim.file, claim.line) or plain(claim.title)
         if claim.mistake:
             shown = "FAIL" if result.failed() else "PASS"
             expected = "which should be refuted" if result.failed() else "as expected"
             remark = f"a published mistake, {expected}"
-        name = claim.id.ljust(column) if remark else claim.id
-        yield line(
-            (shown, STYLES[shown]),
-            f"  {result.verdict:<9}  ",
-            name,
-            (f"  {remark}".rstrip(), "dim"),
-        )
+        start = (shown, STYLES[shown]), f"  {result.verdict:<9}  "
+        if remark in ("", claim.id):
+            yield line(*start, claim.id)
+        else:
+            yield line(*start, claim.id.ljust(column), (f"  {remark}", "dim"))
         if self.verbose:
             yield from self.every_step(result)
-        elif claim.file:
-            passed = (step for step in result.steps if step.passed)
-            remarks = {tuple(lines): label for step in passed for label, lines in findings(step)}
-            yield from self.labelled((label, list(lines)) for lines, label in remarks.items())
+        elif claim.file and result.passed:
+            yield from self.labelled(self.qualifications(result))
+
+    def qualifications(self, result: ClaimResult) -> Iterator[Finding]:
+        """What a pass rests on, each thing once however many steps share it."""
+        merged: dict[str, dict[str, None]] = {}
+        for step in result.steps:
+            for label, lines in (*self.assumptions(result.claim, step), *findings(step)):
+                merged.setdefault(label, {}).update(dict.fromkeys(lines))
+        return ((label, list(lines)) for label, lines in merged.items())
 
     def every_step(self, result: ClaimResult) -> Iterator[Text]:
         for number, step in enumerate(result.steps, 1):
             yield line(f"      step {number}: {step.verdict}")
-            yield from self.labelled(self.statement(result.claim, step))
-            yield from self.labelled(grounds(step))
+            yield from self.labelled((*self.statement(result.claim, step), *grounds(step)))
             if step not in _troubled(result):
                 yield from self.labelled(findings(step))
 
@@ -115,9 +127,8 @@ class _Printer:
         where = place(self.sources, claim.file, number)
         verdict = "contradiction" if step.contradiction else step.verdict
         style = STYLES["FAIL" if step.contradiction else SHOWN_AS[step.verdict]]
-        yield line(
-            (where and f"{where}: ", "bold"), (verdict, style), f": {name_step(result, step)}"
-        )
+        name = _step_name(result, step)
+        yield line((where and f"{where}: ", "bold"), (verdict, style), name and f": {name}")
         if number and claim.file and claim.file in self.sources:
             source = self.sources[claim.file].line(number).strip().expandtabs(1)
             cut = source[:_LONGEST_SOURCE_LINE] + "…" * (len(source) > _LONGEST_SOURCE_LINE)
@@ -127,6 +138,9 @@ class _Printer:
     def statement(self, claim: Claim, step: StepResult) -> Iterator[Finding]:
         if step.step.relation is not None:
             yield "read as", [unicode_math(str(step.step.relation))]
+        yield from self.assumptions(claim, step)
+
+    def assumptions(self, claim: Claim, step: StepResult) -> Iterator[Finding]:
         assumed = []
         for assumption in step.assumptions:
             where = place(self.sources, assumption.file or claim.file, assumption.line)
@@ -137,15 +151,12 @@ class _Printer:
     def labelled(self, found: Iterable[Finding]) -> Iterator[Text]:
         for label, lines in found:
             if label in _WRAPPED:
-                width = max(self.width - _LABEL_WIDTH - 2, 30)
-                lines = textwrap.wrap(
-                    lines[0], width, break_long_words=False, break_on_hyphens=False
-                )
+                width = self.width - _LABEL_WIDTH - 2
+                lines = [part for text in lines for part in _wrapped(text, width)]
+            style = _LABEL_STYLES.get(label, "dim")
             for i, text in enumerate(lines):
                 heading = "" if i else label + ":"
-                yield line(
-                    (f"{heading:>{_LABEL_WIDTH + 1}} ", _LABEL_STYLES.get(label, "dim")), text
-                )
+                yield line((f"{heading:>{_LABEL_WIDTH + 1}} ", style), text)
 
     def summary(self, run: Run) -> Iterator[Text]:
         if run.results:
@@ -159,9 +170,13 @@ class _Printer:
             yield from paragraph(_advice(run), self.width)
 
 
-def name_step(result: ClaimResult, step: StepResult) -> str:
-    number = next(i for i, other in enumerate(result.steps, 1) if other is step)
-    return result.claim.id if len(result.steps) == 1 else f"{result.claim.id}, step {number}"
+def _step_name(result: ClaimResult, step: StepResult) -> str:
+    """Without an id that only repeats the place."""
+    claim = result.claim
+    parts = [] if claim.file and claim.id.startswith(f"{claim.file}:") else [claim.id]
+    if len(result.steps) > 1:
+        parts += [f"step {i}" for i, other in enumerate(result.steps, 1) if other is step]
+    return ", ".join(parts)
 
 
 def _troubled(result: ClaimResult) -> list[StepResult]:

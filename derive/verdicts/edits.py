@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -174,15 +176,24 @@ def _orders(site: Site) -> Iterator[Node]:
             yield p.Covariance(right, left, given)
 
 
-def _coefficients(site: Site) -> Iterator[Node]:
+def _numbers(site: Site) -> Iterator[Node]:
     node, value = site.node, _rational(site.node)
-    if value is None:
-        if site.is_term:
-            yield from (_scaled(node, TWO), _scaled(node, HALF))
-    elif value > 0:
+    if isinstance(node, s.Number) and re.fullmatch(r"\d*\.\d+", node.text):
+        written = Decimal(node.text)
+        last_place = Decimal(10) ** -len(node.text.partition(".")[2])
+        texts = (
+            f"{other:f}" for other in (written + last_place, written - last_place) if other > 0
+        )
+        yield from (s.Number(sympy.Rational(text), text) for text in texts)
+    elif value is not None and value > 0:
         step = sympy.Rational(1, value.q) if value.q <= 4 else value
         others = (value + step, value - step, value * 2, value / 2)
         yield from (s.Number(other) for other in others if other > 0)
+
+
+def _multiples(site: Site) -> Iterator[Node]:
+    if site.is_term and _rational(site.node) is None:
+        yield from (_scaled(site.node, TWO), _scaled(site.node, HALF))
 
 
 def _powers(site: Site) -> Iterator[Node]:
@@ -239,16 +250,24 @@ def _offsets(site: Site) -> Iterator[Node]:
         yield from (ONE, a.Neg(ONE), a.Identity())
 
 
-# Each kind of slip with its edits, the commonest first.
-EDITS: tuple[tuple[str, Callable[[Site], Iterator[Node]]], ...] = (
-    ("sign", _signs),
-    ("factor", _coefficients),
-    ("order", _orders),
-    ("transpose", _transposes),
-    ("inverse", _inverses),
-    ("factor", _powers),
-    ("sibling", _siblings),
-    ("factor", _symbolic_factors),
-    ("dropped", _omissions),
-    ("factor", _offsets),
+class Slip(NamedTuple):
+    kind: str
+    edits: Callable[[Site], Iterator[Node]]
+    # Where edits at several depths come to the same, the innermost is the one a person forgot.
+    innermost_first: bool = False
+
+
+# The commonest first.
+SLIPS = (
+    Slip("sign", _signs),
+    Slip("factor", _numbers),
+    Slip("factor", _multiples),
+    Slip("order", _orders),
+    Slip("transpose", _transposes, innermost_first=True),
+    Slip("inverse", _inverses, innermost_first=True),
+    Slip("factor", _powers),
+    Slip("sibling", _siblings),
+    Slip("factor", _symbolic_factors, innermost_first=True),
+    Slip("dropped", _omissions),
+    Slip("factor", _offsets),
 )

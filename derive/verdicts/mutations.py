@@ -21,7 +21,7 @@ from derive.language.node import Node
 from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
 from derive.language.shapes import Meaningless, ShapeError
 from derive.language.traverse import fingerprint, free_symbols
-from derive.verdicts.edits import EDITS, ONE, Site
+from derive.verdicts.edits import ONE, SLIPS, Site
 from derive.verdicts.goals import search
 
 Side = Literal["left", "right"]
@@ -119,8 +119,9 @@ def _candidates(relation: Relation, side: Side) -> Iterator[Mutation]:
     sizes = (symbol for symbol in free_symbols(relation) if isinstance(symbol, s.Dimension))
     symbols = tuple(dict.fromkeys((*named, *sizes)))
     sites = [Site(*place, symbols) for place in places[side == "right"]]
-    for kind, edit in EDITS:
-        for site in sites:
+    inside_out = sorted(sites, key=lambda site: -len(site.path))
+    for kind, edit, innermost_first in SLIPS:
+        for site in inside_out if innermost_first else sites:
             yield from (Mutation(relation, kind, site.path, site.node, new) for new in edit(site))
 
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from derive.language.claims import Claim
 from derive.language.printing import latex
 from derive.language.relations import MATRIX_ORDERS, ORDERS
+from derive.language.symbols import Dimension
 from derive.numeric.evidence import Evidence
 from derive.verdicts.goals import is_cheap, judge_goal, search
-from derive.verdicts.mutations import Side, mutations
+from derive.verdicts.mutations import Mutation, Side, mutations
 from derive.verdicts.results import StepResult
 
 # Work is counted, not timed, so that a suggestion does not depend on the machine's load.
@@ -41,8 +42,7 @@ def find_repair(
         goal = mutation.goal(claim.assumptions, step.citations)
         if budget <= 0 or goal is None:
             break
-        # Negating a whole side of an inequality often makes it true, but says nothing.
-        if inequality and mutation.kind == "sign" and len(mutation.path) == 1:
+        if inequality and _changes_the_subject(mutation):
             continue
         budget -= 1 if is_cheap(goal) else _COSTLY_SCREEN
         if search(goal, seed, "quick").outcome != "holds":
@@ -52,6 +52,13 @@ def find_repair(
         if mended.passed and not _narrower(mended.evidence, results[position].evidence):
             return Repair(mutation.side, latex(mutation.edited_side))
     return None
+
+
+def _changes_the_subject(mutation: Mutation) -> bool:
+    """Many edits make an inequality true. These make it another one, not the one meant."""
+    if mutation.kind == "sibling":
+        return not isinstance(mutation.old, Dimension)
+    return mutation.kind == "sign" and len(mutation.path) == 1
 
 
 def _narrower(mended: Evidence | None, original: Evidence | None) -> bool:
