@@ -1,0 +1,180 @@
+"""Definitions: `K := ...`, `f(x) := ...`, and a plain `=` whose left side is a new name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from derive.language import algebra as a
+from derive.language import symbols as s
+from derive.language.node import SCALAR, Node
+from derive.language.shapes import Meaningless, ShapeError, known_shape
+from derive.language.traverse import free_symbols
+
+from . import calculus, probability
+from .context import Run, lone_name, shape_of
+from .errors import Unreadable
+from .expressions import Expressions
+from .literals import check_limits
+from .names import Name, key, mentioned, name_of
+from .scope import Binding, Densities, Family, Function, Meaning, Place, Scope
+from .syntax import Factor, Group, call_name, parse
+from .tokens import Token, latex
+from .values import is_random_name
+
+DENSITY_LETTERS = ("p", "q", "P", "Q", r"\pi")
+
+
+@dataclass(frozen=True)
+class Head:
+    """A left side that a definition could have."""
+
+    tokens: Sequence[Token]
+    name: Name
+    arguments: Group | None = None
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return (
+            tuple(lone_name(i) or "" for i in self.arguments.content.items)
+            if self.arguments
+            else ()
+        )
+
+    def is_one_name(self, inferred: bool) -> bool:
+        """`p(x)` and `p(y)` are different functions, so each is defined as a whole."""
+        if not self.arguments:
+            return False
+        is_density = inferred and self.name.stem in DENSITY_LETTERS
+        return is_density or "|" in self.arguments.content.separators
+
+    def title(self, inferred: bool) -> str:
+        if self.arguments and self.is_one_name(inferred):
+            return call_name(str(self.name), self.arguments)
+        return str(self.name)
+
+
+def head_of(tokens: Sequence[Token]) -> Head | None:
+    if not tokens or tokens[0].kind != "NAME" or tokens[0].text in calculus.SIGNS:
+        return None
+    try:
+        first, *rest = parse(tokens).factors or (Factor(tokens[-1]._replace(kind="")),)
+    except Unreadable:
+        return None
+    name = name_of(first)
+    if latex(name.rest) == "^{2}" or (len(name.rest) == 1 and _is_word(name.rest[0])):
+        name = name.with_power
+    if not first.name or name.rest or len(rest) > 1:
+        return None
+    if not rest:
+        return Head(tokens, name)
+    group = Run(rest).bracket
+    if not group or group.opener != "(" or rest[0].scripts:
+        return None
+    head = Head(tokens, name, group)
+    return head if all(head.parameters) else None
+
+
+def _is_word(script: Token) -> bool:
+    return re.fullmatch(r"\^\{[a-z]{3,}\}", script.text) is not None
+
+
+def is_new(scope: Scope, head: Head, body: Sequence[Token]) -> bool:
+    """Whether a plain `=` after this head gives a name its meaning."""
+    context = Expressions(scope)
+    if scope.meaning(str(head.name)) is not None or scope.meaning(head.title(True)) is not None:
+        return False
+    if head.arguments:
+        return _is_new_function(context, head)
+    try:
+        value = context.read(head.tokens)
+    except Unreadable:
+        return not context.is_operator(Factor(head.tokens[0]))
+    try:
+        other = context.read(body)
+    except Unreadable:
+        return False
+    if value is a.Identity():  # I = \int ... names an integral
+        return shape_of(other) == SCALAR
+    return value in (s.E, s.PI) and bool(free_symbols(other))
+
+
+def _is_new_function(context: Expressions, head: Head) -> bool:
+    assert head.arguments
+    stem = context.peek(head.name.stem)
+    if (
+        isinstance(stem, Densities)
+        or probability.subscript_law(context, head.name)
+        and head.name.stem == "p"
+    ):
+        return False
+    if head.name.primes and context.peek(replace(head.name, primes="")) is not None:
+        return False
+    if len(head.name.stem) == 1 and probability.handler(head.name, Run([Factor(head.arguments)])):
+        # E(w) is an error function, unless its argument is random or looks it.
+        return not any(is_random_name(context.peek(p)) or p[0].isupper() for p in head.parameters)
+    is_known = head.name.stem in probability.KNOWN_WORDS
+    return not (is_known or probability.handler(head.name, Run([Factor(head.arguments)])))
+
+
+def define(
+    scope: Scope, head: Head, body: Sequence[Token], place: Place, inferred: bool = False
+) -> Scope:
+    title, doubts = head.title(inferred), []
+    uses = mentioned(
+        [*body, *(head.name.subscript.inner if head.name.subscript else ())], scope.names
+    )
+    meaning: Meaning
+    if head.arguments and not head.is_one_name(inferred):
+        meaning = Function(title, head.parameters, parse(body))
+        uses -= {key(parameter) for parameter in head.parameters}
+    else:
+        context = Expressions(scope)
+        value = context.read(body)
+        check_limits(value)
+        doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(context.met - {"zero", "rate"})
+        if place.origin != "directive":
+            _require_shape(value)
+        index = s.Index(latex(head.name.selector))
+        meaning = s.Named(title, value)
+        if index in free_symbols(value):
+            title, meaning = head.name.family, Family(value, index=index)
+        elif any(isinstance(symbol, s.Index) for symbol in free_symbols(value)):
+            raise Unreadable(f"the right side has an index that ${title}$ does not select by")
+    return scope.bind(
+        Binding(title, meaning, place, uses, doubt="".join(doubts[:1]), inferred=inferred)
+    )
+
+
+AMBIGUOUS = "the definition of ${}$ can be read in two ways: add brackets to it"
+
+
+def _require_shape(value: Node) -> None:
+    try:
+        known_shape(value)
+    except (ShapeError, Meaningless) as error:
+        raise Unreadable(str(error)) from None
+
+
+def lose(scope: Scope, name: str, place: Place, cause: object) -> Scope:
+    """After a statement about a name that cannot be read, no older meaning may stand in."""
+    problem = f"what line {place.line} says of ${name}$ was not read: {_root_cause(str(cause))}"
+    return scope.bind(Binding(name, None, place, problem=problem))
+
+
+def _root_cause(cause: str) -> str:
+    return cause.rpartition(" was not read: ")[2]
+
+
+def near_miss(scope: Scope, name: str) -> str | None:
+    """A known name that differs from this one only in font, or in its subscript's order or case."""
+
+    def skeleton(text: str) -> tuple[str, str]:
+        stem, _, scripts = re.sub(r"\\math\w+|\\boldsymbol|[{} ,]", "", text).partition("_")
+        is_sum = "+" in scripts or "-" in scripts or "|" in scripts
+        return stem, scripts if is_sum else "".join(sorted(scripts.lower()))
+
+    own, letter = skeleton(name), skeleton(name)[0]
+    known = (
+        b.name for b in scope.names.values() if letter[-1:] in b.name and b.meaning is not None
+    )
+    return next((other for other in known if other != name and skeleton(other) == own), None)

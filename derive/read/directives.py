@@ -1,0 +1,99 @@
+"""The comments `derive: WORD ...`, and what each does to the scope."""
+
+import difflib
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from .blocks import Directive
+from .declarations import DEFINING, Statement, assume, declare, statements
+from .definitions import head_of, is_new, lose
+from .errors import Unreadable
+from .laws import drawn
+from .names import mentioned
+from .scope import Place, Scope
+from .steps import Marks
+from .tokens import Token, latex, normalise, split
+
+ROLES = ("given", "define", "skip")
+OWN_WORDS = ("let", "assume", "reset", "in", "within", "layout", *ROLES)
+TEACHING_WORDS = frozenset({"exercise", "answer", "without"})
+SHORTHANDS = ("random", "iid", "density")  # `derive: density p` for `derive: let density p`
+
+
+def arguments(directive: Directive) -> list[Token]:
+    if directive.formula.error:
+        raise Unreadable(directive.formula.error)
+    return normalise([token for token in directive.formula.tokens if token.text != "$"])
+
+
+def mark(marks: Marks, directive: Directive) -> Marks:
+    if directive.word in ROLES:
+        return replace(marks, role=directive.word)
+    tokens = arguments(directive)
+    if not tokens:
+        raise Unreadable(f"`{directive.word}` needs an argument")
+    if directive.word == "in":
+        return replace(marks, variable=tokens)
+    if "e-" in latex(tokens):  # 1e-3
+        mantissa, exponent = split(tokens, "e")[:2]
+        power = Token("SUP", f"^{{{latex(exponent)}}}", 0, tuple(exponent))
+        tokens = [*mantissa, Token("TIMES", r"\cdot", 0), Token("NUMBER", "10", 0), power]
+    return replace(marks, tolerance=tokens)
+
+
+def layout(scope: Scope, directive: Directive) -> Scope:
+    if directive.argument not in ("numerator", "denominator"):
+        raise Unreadable("the layout is `numerator` or `denominator`")
+    return replace(scope, numerator_layout=directive.argument == "numerator")
+
+
+def unknown_word(word: str, others: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, [*OWN_WORDS, *others], 1)
+    advice = (
+        f"did you mean `{close[0]}`?" if close else f"the directives are {', '.join(OWN_WORDS)}"
+    )
+    return f"`{word}` is not a directive: {advice}"
+
+
+def stated(scope: Scope, directive: Directive, restricted: bool) -> tuple[Scope, list[str]]:
+    """The scope after a `let` or an `assume`, and what could not be read of it."""
+    place, fresh, complaints = Place(directive.file, directive.line, "directive"), set[str](), []
+    for said in _statements(scope, directive, restricted):
+        try:
+            if restricted and not _defines_new_name(scope, said):
+                continue
+            if directive.word == "assume":
+                scope = assume(scope, said, place)
+            else:
+                scope = declare(scope, said, place, fresh)
+        except Unreadable as error:
+            complaints.append(f"`{latex(said.tokens)}` was not read: {error}")
+            scope = _without(scope, said, directive.word != "assume", place, error)
+    return scope, complaints
+
+
+def _statements(scope: Scope, directive: Directive, restricted: bool) -> Iterator[Statement]:
+    for index, said in enumerate(statements(arguments(directive))):
+        is_short = index == 0 and directive.word in SHORTHANDS
+        yield replace(said, words=said.words | {directive.word}) if is_short else said
+
+
+def _defines_new_name(scope: Scope, said: Statement) -> bool:
+    head = (
+        head_of(said.sides[0])
+        if said.relations[:1] and said.relations[0] in (*DEFINING, "=")
+        else None
+    )
+    return head is not None and is_new(scope, head, said.sides[1])
+
+
+def _without(
+    scope: Scope, said: Statement, declares: bool, place: Place, error: Unreadable
+) -> Scope:
+    head = head_of(split(said.sides[0], "COLON")[0])
+    titles = [head.title(False)] if head else [n.title for n in drawn(scope, said.sides[0])[0]]
+    if not (declares and titles):
+        return scope.doubting(mentioned(said.tokens, scope.names), place, error)
+    for title in titles:
+        scope = lose(scope, title, place, error)
+    return scope

@@ -1,0 +1,134 @@
+"""Whole documents: the reader's entry points."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from derive.language.claims import Claim
+from derive.language.node import Node
+
+from .blocks import Notice
+from .directives import TEACHING_WORDS
+from .errors import MAX_FILE_BYTES, ReadError, Unreadable
+from .includes import Includes
+from .macros import Macros
+from .paragraphs import paragraphs
+from .reader import Display, Reader
+from .scanner import Scanner
+from .scope import Scope
+from .sources import Part, Source, find_documents, load
+from .steps import Marks, read_side
+from .tex import tokenize
+from .tokens import normalise
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    displays: tuple[Display, ...]
+    definitions: tuple[Notice, ...]  # those inferred from a plain =
+    warnings: tuple[Notice, ...]
+    scope: Scope = field(repr=False)  # at the end
+    sources: Mapping[str, Source] = field(repr=False)  # every file that was read, by name
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for display in self.displays for claim in display.claims]
+
+
+def read_documents(
+    paths: Iterable[str | Path], preamble: str | Path | None = None
+) -> list[Document]:
+    """The documents named or under the folders named. One that another includes is read there."""
+    scanned = {path: _scanned(path, preamble) for path in find_documents(paths)}
+    included = {
+        os.path.realpath(name)
+        for path, scanner in scanned.items()
+        for name in scanner.sources
+        if name != str(path)
+    }
+    seen: Counter[str] = Counter()
+    return [
+        _document(path, scanner, Reader(Scope(), TEACHING_WORDS), seen)
+        for path, scanner in scanned.items()
+        if os.path.realpath(path) not in included
+    ]
+
+
+def read_document(
+    path: str | Path, preamble: str | Path | None = None, words: Collection[str] = ()
+) -> Document:
+    """One document. Directives named in `words` are left on its displays for the caller."""
+    reader = Reader(Scope(), TEACHING_WORDS | set(words))
+    return _document(Path(path), _scanned(Path(path), preamble), reader, Counter())
+
+
+def read_text(text: str, name: str = "cell.md", scope: Scope | None = None) -> Document:
+    """Text that is in no file, in the format that `name` suggests, going on from a scope."""
+    if len(text) > MAX_FILE_BYTES:
+        raise ReadError(name, f"the text is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+    scope = scope or Scope()
+    scanner = Scanner(Macros(scope.macros), None)
+    scanner.scan(Source(name, (Part(text.replace("\r\n", "\n")),)))
+    return _document(Path(name), scanner, Reader(scope, TEACHING_WORDS), Counter())
+
+
+def read_submission(
+    path: str | Path, scopes: Scope | Mapping[str, Scope], words: Collection[str] = ()
+) -> Document:
+    """A student's file, read in the assignment's scope, or in each answer's own.
+
+    It may add definitions of new names, and macros. It declares and assumes nothing, reads no
+    other file, and every step in it is a claim.
+    """
+    answers = {} if isinstance(scopes, Scope) else scopes
+    starts = [scopes] if isinstance(scopes, Scope) else [*scopes.values()] or [Scope()]
+    scanner = Scanner(
+        Macros({name: m for start in starts for name, m in start.macros.items()}), None
+    )
+    scanner.scan(load(Path(path)))
+    reader = Reader(starts[0], TEACHING_WORDS | set(words), answers)
+    return _document(Path(path), scanner, reader, Counter())
+
+
+def read_expression(latex: str, scope: Scope) -> Node:
+    """One expression. Raises Unreadable, with the cause, if it cannot be read."""
+    side = read_side(scope, normalise(Macros(scope.macros).expand(tokenize(latex))), Marks())
+    if side.node is None:
+        raise Unreadable(side.problem)
+    return side.node
+
+
+def _scanned(path: Path, preamble: str | Path | None) -> Scanner:
+    scanner = Scanner(Macros(Scope().macros), None)
+    if preamble is not None and os.path.realpath(preamble) != os.path.realpath(path):
+        scanner.scan_preamble(load(Path(preamble)), Includes(Path(preamble)))
+    scanner.includes = Includes(path)
+    scanner.scan(load(path))
+    return scanner
+
+
+def _document(path: Path, scanner: Scanner, reader: Reader, seen: Counter[str]) -> Document:
+    for paragraph in paragraphs(scanner.blocks):
+        reader.read(paragraph)
+    displays = [
+        replace(d, claims=tuple(_named(claim, scanner.sources[d.file], seen) for claim in d.claims))
+        for d in reader.displays
+    ]
+    warnings = [block for block in scanner.blocks if isinstance(block, Notice)] + reader.warnings
+    scope = replace(reader.scope, macros=scanner.macros.table)
+    return Document(
+        path, tuple(displays), tuple(reader.definitions), tuple(warnings), scope, scanner.sources
+    )
+
+
+def _named(claim: Claim, source: Source, seen: Counter[str]) -> Claim:
+    """The claim with an id of its own, and each step with its line of the file."""
+    name = claim.id or f"{claim.file}:{claim.line}"
+    seen[name] += 1
+    steps = tuple(
+        replace(step, text=source.line(step.line or 0)[:500].strip()) for step in claim.steps
+    )
+    return replace(claim, id=name if seen[name] == 1 else f"{name}#{seen[name]}", steps=steps)

@@ -1,0 +1,93 @@
+"""Numbers as written, and the limits that keep a literal from exhausting a judge."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy
+
+from derive.language import algebra as a
+from derive.language import symbols as s
+from derive.language.node import Node, Size
+from derive.language.operators import size_of
+from derive.language.traverse import CACHE_SIZE, walk
+
+from .errors import MAX_DIGITS, MAX_DIMENSION, MAX_EXPONENT, MAX_EXPRESSION_NODES, Unreadable
+
+TOO_LONG = f"a number in it is over the limit of {MAX_DIGITS:,} digits"
+
+
+def numeral(text: str) -> s.Number:
+    if len(text) > MAX_DIGITS:
+        raise Unreadable(TOO_LONG)
+    value = Fraction(text)
+    return s.Number(sympy.Rational(value.numerator, value.denominator), text * ("." in text))
+
+
+def size(node: Node) -> Size:
+    """The size that an expression in dimensions and whole numbers stands for."""
+    check_limits(node)
+    parts = list(walk(node))
+    if len(parts) > 25 or any(
+        isinstance(n, a.Power) and (constant(n.exponent) or 9) > 3 for n in parts
+    ):
+        raise Unreadable(f"the size ${node}$ is too intricate: give it a letter of its own")
+    try:
+        found = size_of(node)
+    except TypeError:
+        raise Unreadable(f"${node}$ is not a size: use whole numbers and dimensions") from None
+    if found.is_positive is False or (found.is_number and not found.is_Integer):
+        raise Unreadable(f"the size ${node}$ is not a whole number from 1 up")
+    if found.xreplace(dict.fromkeys(found.free_symbols, sympy.S.One)) > MAX_DIMENSION:
+        raise Unreadable(f"the size {node} is over the limit of {MAX_DIMENSION}: write a letter")
+    return found
+
+
+def check_limits(root: Node) -> None:
+    for count, node in enumerate(walk(root)):
+        if count > MAX_EXPRESSION_NODES:
+            raise Unreadable(
+                f"unfolded, it is over the limit of {MAX_EXPRESSION_NODES:,} operations"
+            )
+        constant(node)
+
+
+@lru_cache(CACHE_SIZE)
+def constant(node: Node) -> Fraction | None:
+    """The value of a rational constant. Refuses one too large to compute, before computing it."""
+    if isinstance(node, s.Number):
+        return Fraction(node.value.p, node.value.q)
+    if not isinstance(node, a.Add | a.Mul | a.Neg | a.Quotient | a.Power | a.Apply | s.Named):
+        return None
+    values = [constant(child) for child in node.children]
+    if isinstance(node, a.Power) or getattr(node, "function", "") in ("factorial", "binomial"):
+        if abs(values[-1] or 0) > MAX_EXPONENT:
+            raise Unreadable(f"a power or factorial is over the limit of {MAX_EXPONENT:,}")
+    known = [value for value in values if value is not None]
+    if len(known) < len(values):
+        return None
+    digits = [math.log10(max(abs(value.numerator), value.denominator)) for value in known]
+    if isinstance(node, a.Power):
+        digits = [digits[0] * abs(float(known[1]))]
+    if (max(digits) if isinstance(node, s.Named) else sum(digits)) > MAX_DIGITS:
+        raise Unreadable(TOO_LONG)
+    return _value(node, known)
+
+
+def _value(node: Node, values: list[Fraction]) -> Fraction | None:
+    match node, values:
+        case a.Add(), _:
+            return sum(values, Fraction())
+        case a.Mul(), _:
+            return math.prod(values, start=Fraction(1))
+        case a.Neg(), [value]:
+            return -value
+        case s.Named(), [value, *_]:
+            return value
+        case a.Quotient(), [above, below] if below:
+            return above / below
+        case a.Power(), [base, exponent] if base and exponent.denominator == 1:
+            return base**exponent.numerator
+        case a.Apply("factorial"), [value] if value.denominator == 1 and value >= 0:
+            return Fraction(math.factorial(value.numerator))
+    return None

@@ -1,0 +1,302 @@
+"""Reads running text for what it says of symbols. It knows a few phrases, and admits the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from .blocks import INLINE
+from .tokens import Token, outermost
+
+# How a statement is put. `let` introduces a symbol, `for` quantifies over one, `where` explains
+# one, `assume` restricts one, `reason` cites a fact and `result` concludes one.
+CUES = {
+    word: mode
+    for mode, words in {
+        "if": "if when whenever unless provided iff",
+        "let": "let letting define defining denote denoting set setting write writing consider "
+        "pick fix take taking choose given abbreviate abbreviating put introduce",
+        "for": "for",
+        "where": "where with here",
+        "assume": "assume assuming assumed assumption suppose supposing satisfy satisfies satisfying "
+        "such require",
+        "reason": "since because using use uses by recall recalling as from noting",
+        "result": "then so thus hence therefore gives give yields yield implies imply get obtain have "
+        "find see shows show follows means conclude note prove claim example",
+    }.items()
+    for word in words.split()
+}
+PHRASES = [
+    (r"i\.i\.d\.?|independent(ly)?,? and identically distributed", "iid"),
+    (
+        r"\b(as|so) long as\b|\bin (the )?(special )?case( that| where| of)?\b|\bprovided that\b",
+        "if",
+    ),
+    (r"\b(i\.e\.|e\.g\.|cf\.|eq\.|eqn\.|resp\.|w\.r\.t\.)", " "),
+    (r"\bs\.t\.", "such"),
+    (
+        r"(positive|non-?negative)[- ]?semi[- ]?definite|non-?negative[- ]definite|\bs?psd\b",
+        "semidefinite",
+    ),
+    (r"negative[- ](semi-?)?definite", "indefinite"),
+    (r"positive[- ]?definite|\bs?pd\b", "definite"),
+    (r"skew[- ]symmetric|anti-?symmetric", "skew"),
+    (r"non-?negative", "nonnegative"),
+    (r"non-?zero", "nonzero"),
+    (r"non-?singular|full[- ](column[- ]|row[- ])?rank", "invertible"),
+    (r"orthonormal columns", "isometric"),
+    (r"unit[- ](length|norm)", "unit"),
+    (r"cross[- ]covariance", "cross"),
+    (r"real[- ]valued", "real"),
+    (rf"({INLINE})-dimensional", r"\1 dimensional"),
+    (r"[*_~{}]", " "),
+]
+NOUNS = {"matrix": "matrices", "vector": "vectors", "scalar": "scalars", "number": "numbers"}
+NOUNS |= {"constant": "constants", "integer": "integers", "variable": "variables"}
+TRAITS = frozenset(
+    [
+        "symmetric",
+        "definite",
+        "semidefinite",
+        "skew",
+        "orthogonal",
+        "orthonormal",
+        "isometric",
+        "idempotent",
+        "positive",
+        "negative",
+        "nonnegative",
+        "nonzero",
+        "unit",
+        "covariance",
+        "precision",
+        "random",
+        "iid",
+        "independent",
+    ]
+)
+# Words that say nothing further about a symbol.
+FILLERS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "any",
+        "all",
+        "some",
+        "every",
+        "each",
+        "two",
+        "three",
+        "both",
+        "is",
+        "are",
+        "be",
+        "being",
+        "and",
+        "that",
+        "of",
+        "it",
+        "also",
+        "real",
+        "square",
+        "invertible",
+        "arbitrary",
+        "fixed",
+        "known",
+        "column",
+        "dimensional",
+        "size",
+        "dimension",
+        "dimensions",
+        "has",
+        "only",
+        "strictly",
+        ",",
+        "(",
+        ")",
+        ":",
+        ";",
+        ".",
+        "holds",
+        "hold",
+        "true",
+        "we",
+        "moreover",
+        "further",
+        "furthermore",
+        "addition",
+        "in",
+        "now",
+        "defined",
+        "exists",
+        "exist",
+    ]
+) | {*NOUNS, *NOUNS.values()}
+# Words that restrict a symbol in a way that no declaration is made of.
+RESTRICTING = re.compile(
+    r"diagonal|triangular|commut|eigen|singular|stochastic|optim|minimi|maximi|solution|solves|"
+    r"cent(e)?red|sorted|projec|rotation|permutation|cholesky|inverse|root|average|indefinite|"
+    r"orthogonal|orthonormal|normali[sz]ed|convex|concave|unbiased|uncorrelated|toeplitz|"
+    r"^(gradient|hessian|jacobian|transpose|sum|sums|row|rank|binary|hot|ones|identity|zero)$"
+)
+COPULAS = frozenset({"is", "are", "be", "denote", "denotes", "being", "has", "have"})
+STOPS = frozenset(
+    {*CUES, ",", ".", ";", ":", "(", ")", "and", "or", "which", "that", "to", "on", "in"}
+)
+ARTICLES = frozenset({"a", "an", "the", "any", "all", "some", "every", "each", "of", *COPULAS})
+
+
+@dataclass
+class Mention:
+    """An inline formula, how it is put, and the words that describe it."""
+
+    tokens: list[Token]
+    line: int
+    mode: str
+    temporary: bool = False  # it stands in a condition
+    negated: bool = False
+    words: list[str] = field(default_factory=list)
+    size: list[Token] | None = None
+
+
+@dataclass
+class Sentence:
+    mentions: list[Mention]
+    words: list[str]
+    unknown: list[str]  # words of a condition that were not understood
+    conditional: bool
+
+
+def sentences(
+    text: str, formulas: Sequence[tuple[list[Token], int]], mode: str = "plain"
+) -> list[Sentence]:
+    text = text.lower()
+    for pattern, word in PHRASES:
+        text = re.sub(pattern, word, text)
+    remaining, found = iter(formulas), []
+    items: list[str | Mention] = []
+    for word in [*re.findall(rf"{INLINE}|[^\W\d]+|[,;:()]|[.?!](?!\d)", text), "."]:
+        if word == INLINE:
+            items.append(Mention(*next(remaining), mode))
+            last = items[-1].tokens[-1:] if isinstance(items[-1], Mention) else []
+            word = last[0].text if last and last[0].text in (".", ",") else ""
+            if word:
+                items[-1] = replace(items[-1], tokens=items[-1].tokens[:-1])  # type: ignore[type-var, union-attr]
+        if word in (".", "?", "!") and items:
+            found.append(_sentence(items, mode))
+            items = []
+        elif word and word not in ".?!":
+            items.append(word)
+    return found
+
+
+def _sentence(items: list[str | Mention], mode: str) -> Sentence:
+    temporary, negated = mode == "if", False
+    conditional, unknown = temporary, []
+    for index, item in enumerate(items):
+        following = items[index + 1 : index + 3]
+        if isinstance(item, Mention):
+            item.mode, item.temporary, item.negated = (
+                ("assume" if mode == "if" else mode),
+                temporary,
+                negated,
+            )
+        elif (cue := _cue(item, following, mode)) == "if":
+            mode, temporary, negated, conditional = cue, True, item == "unless", True
+        elif cue:
+            mode, temporary = cue, temporary and cue not in ("result", "reason")
+        elif temporary and item == "," and _begins_clause(following):
+            mode, temporary = "result", False
+        elif temporary and item not in FILLERS | TRAITS:
+            unknown.append(item)
+    _describe(items)
+    mentions = [item for item in items if isinstance(item, Mention)]
+    sizes = [mention.size for mention in mentions]
+    subjects = [m for m in mentions if not any(m.tokens is size for size in sizes)]
+    attached = {word for mention in subjects for word in mention.words}
+    words = [item for item in items if isinstance(item, str)]
+    if conditional or any(CUES.get(word) == "assume" for word in words):
+        unknown += [w for w in words if w in TRAITS - attached - {"independent", "iid", "random"}]
+    return Sentence(subjects, words, unknown, conditional)
+
+
+def _cue(word: str, following: list[str | Mention], mode: str) -> str | None:
+    cue = CUES.get(word)
+    if cue == "if" and following[:1] in (["we"], ["you"], ["one"]):
+        return "if" if CUES.get(str(following[-1])) in ("assume", "let") else "plain"
+    if word in ("have", "as", "by", "from", "denote") and mode in ("if", "let", "assume", "where"):
+        return None
+    return cue
+
+
+def _begins_clause(following: list[str | Mention]) -> bool:
+    """Whether a comma ends the condition: `if A is symmetric, the gradient is ...`."""
+    first = following[0] if following else ""
+    return isinstance(first, str) and first not in TRAITS | {"and", "invertible"}
+
+
+def _is_size(item: str | Mention, following: Sequence[str | Mention]) -> bool:
+    if not isinstance(item, Mention) or outermost(item.tokens, "RELATION"):
+        return False
+    return bool(outermost(item.tokens, r"\times")) or list(following[:1]) == ["dimensional"]
+
+
+def _describe(items: list[str | Mention]) -> None:
+    """Gives each run of formulas, `$A$, $B$ and $C$`, the words before it and after it."""
+    sizes = {i for i, item in enumerate(items) if _is_size(item, items[i + 1 : i + 2])}
+    runs: list[list[int]] = []
+    for index, item in enumerate(items):
+        if isinstance(item, Mention) and index not in sizes:
+            gap = items[runs[-1][-1] + 1 : index] if runs else None
+            runs[-1].append(index) if gap in ([","], ["and"], [",", "and"]) else runs.append(
+                [index]
+            )
+    for run in runs:
+        mentions = [item for item in map(items.__getitem__, run) if isinstance(item, Mention)]
+        before, after = _before(items, run[0], sizes), _after(items, run[-1], sizes)
+        for description, alone in ((before, mentions[:1]), (after, mentions[-1:])):
+            words = [item for item in description if isinstance(item, str)]
+            singular = {"is", "a", "an", "the", "has", "denotes", *NOUNS} & set(words)
+            is_plural = not singular or {"are", *NOUNS.values()} & set(words)
+            if {"not", "necessarily", "non", "or"} & set(words):
+                continue
+            for mention in mentions if is_plural else alone:
+                mention.words += words
+                size = (item.tokens for item in description if isinstance(item, Mention))
+                mention.size = next(size, mention.size)
+
+
+def _before(items: list[str | Mention], index: int, sizes: set[int]) -> list[str | Mention]:
+    start = index
+    while start and index - start < 8:
+        item = items[start - 1]
+        joins = (
+            item in (",", "and") and start > 1 and str(items[start - 2]) in TRAITS and start < index
+        )
+        if isinstance(item, Mention) and start - 1 not in sizes:
+            return []  # these words belong to the formula before
+        if isinstance(item, str) and item in STOPS | ARTICLES and not joins:
+            break
+        start -= 1
+    return items[start:index]
+
+
+def _after(items: list[str | Mention], index: int, sizes: set[int]) -> list[str | Mention]:
+    found: list[str | Mention] = []
+    for position in range(index + 1, min(index + 16, len(items))):
+        item, following = items[position], items[position + 1 : position + 2]
+        next_word = following[0] if following and isinstance(following[0], str) else ""
+        if isinstance(item, Mention):
+            if position not in sizes:
+                break
+        elif not found and item not in COPULAS | TRAITS | {"invertible", "assumed"}:
+            if not (item in (",", "(", "with") and next_word in TRAITS | {"a", "an"}):
+                break
+        elif item in STOPS - COPULAS - {"assumed"} and found and item != "or":
+            goes_on = next_word in TRAITS | {"invertible", "be", "has"} or RESTRICTING.search(
+                next_word
+            )
+            if not (goes_on and item in (",", "and", "with", "to")):
+                break
+        found.append(item)
+    return found

@@ -1,0 +1,232 @@
+"""One step of a chain: its two sides, and every reason not to judge it on a guess."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from derive.language import algebra as a
+from derive.language import calculus as c
+from derive.language import probability as p
+from derive.language import symbols as s
+from derive.language.claims import Reading, Step
+from derive.language.goals import is_law, unnamed
+from derive.language.node import Node
+from derive.language.relations import Relation
+from derive.language.traverse import contains, free_randoms, free_symbols, walk
+
+from . import probability, readings
+from .errors import Unreadable
+from .expressions import Expressions
+from .literals import check_limits
+from .names import mentioned
+from .scope import Binding, Scope
+from .syntax import parse_listing
+from .tokens import Token, latex
+from .values import AVERAGES, is_random_name, settle_values, value_of
+from .vocabulary import IID
+
+AMBIGUITIES = {
+    "reach": "it holds if a function without brackets reaches to another point: add brackets",
+    "power": "it holds if a power after a function's bracket is inside the function: add brackets",
+    "slash": r"it holds if `/` divides by other factors than were read: use \frac",
+    "derivative": "it holds if a derivative acts on the first factor alone: add brackets",
+    "rate": "it holds if a law's last parameter is a scale, but it is read as a rate",
+    "zero": r"it holds if a zero has another shape than its subscript says: write $0_{n \times n}$",
+}
+SYMBOLS = probability.SYMBOLS | {r"\equiv": "=", ":=": "=", "=:": "=", IID: "sim"}
+TOO_DEEP = "its definitions nest too deeply to be read"
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What directives say of the next display."""
+
+    role: str = ""  # given, define or skip
+    variable: Sequence[Token] = ()
+    tolerance: Sequence[Token] = ()
+
+
+@dataclass
+class Side:
+    tokens: Sequence[Token]
+    node: Node | None = None
+    problem: str = ""
+    met: set[str] = field(default_factory=set)
+    doubts: list[str] = field(default_factory=list)
+
+
+def read_side(
+    scope: Scope, tokens: Sequence[Token], marks: Marks, drawn: bool = False, flipped: str = ""
+) -> Side:
+    r"""`drawn` is for the left of a `\sim`, which may be stacked or conditioned."""
+    context = Expressions(scope, frozenset({flipped}), latex(marks.variable) or None)
+    try:
+        if drawn:
+            before, after = parse_listing(tokens).cut("|")
+            node = probability.stacked([probability.point(context, item) for item in before.items])
+            node = p.LawOf(node, probability.conditions(context, after)) if after else node
+        else:
+            node = context.read(tokens)
+        check_limits(node)
+    except Unreadable as error:
+        return Side(tokens, problem=str(error))
+    except RecursionError:
+        return Side(tokens, problem=TOO_DEEP)
+    return Side(tokens, node, met=context.met, doubts=context.doubts)
+
+
+def build_step(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks) -> Step:
+    try:
+        relation = _relation(scope, left, symbol, right, marks)
+        bindings = scope.behind(mentioned([*left.tokens, *right.tokens], scope.names))
+        return _guarded(
+            scope,
+            relation,
+            bindings,
+            _alternatives(scope, left, symbol, right, marks),
+            left.doubts + right.doubts,
+        )
+    except Unreadable as error:
+        return Step(None, problem=str(error))
+    except RecursionError:
+        return Step(None, problem=TOO_DEEP)
+
+
+def _relation(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks) -> Relation:
+    if symbol not in SYMBOLS or symbol == r"\perp":
+        raise Unreadable(f"the relation ${symbol}$ is not one that derive checks")
+    if left.node is None or right.node is None:
+        raise Unreadable(left.problem or right.problem)
+    one, other = left.node, right.node
+    if symbol in ("=", r"\propto"):  # p(x) = N(0, 1) means the density at x
+        one, other = _at_point_of(one, other), _at_point_of(other, one)
+    relation = Relation(one, SYMBOLS[symbol], other, _parameter(scope, symbol, marks))
+    return cast(Relation, settle_values(relation))
+
+
+def _at_point_of(law: Node, density: Node) -> Node:
+    density = unnamed(density)
+    return p.Density(law, density.point) if is_law(law) and isinstance(density, p.Density) else law
+
+
+def _parameter(scope: Scope, symbol: str, marks: Marks) -> Node | None:
+    if symbol == r"\approx":
+        if not marks.tolerance:
+            raise Unreadable(r"$\approx$ needs a tolerance: add `derive: within 0.01` above it")
+        return Expressions(scope).read(marks.tolerance)
+    if symbol != r"\propto":
+        return None
+    if not marks.variable:
+        raise Unreadable(r"$\propto$ needs its variable: add `derive: in x` above it")
+    variable = Expressions(scope).read(marks.variable)
+    variable = value_of(variable) if is_random_name(variable) else variable
+    if not isinstance(variable, s.Variable):
+        raise Unreadable(f"`derive: in {latex(marks.variable)}` does not name a declared variable")
+    return variable
+
+
+def _alternatives(
+    scope: Scope, left: Side, symbol: str, right: Side, marks: Marks
+) -> list[Reading]:
+    found = []
+    for ambiguity in sorted(left.met | right.met):
+        one = read_side(scope, left.tokens, marks, symbol == r"\sim", ambiguity)
+        other = read_side(scope, right.tokens, marks, False, ambiguity)
+        if one.node is not None and other.node is not None:
+            relation = _relation(scope, one, symbol, other, marks)
+            found.append(Reading(relation, "excusing", AMBIGUITIES[ambiguity]))
+    return found
+
+
+def _guarded(
+    scope: Scope,
+    relation: Relation,
+    bindings: list[Binding],
+    others: list[Reading],
+    doubts: list[str],
+) -> Step:
+    assumptions = [hypothesis.assumption for hypothesis in scope.hypotheses]
+    others = [
+        *readings.conventions(relation, scope.numerator_layout),
+        *(reading for reading in others if reading.relation is not relation),
+        *readings.mirrored_blocks(relation, assumptions),
+        *readings.settings(relation, bindings),
+    ]
+    doubts = [*doubts, *(binding.doubt for binding in bindings), scope.doubt]
+    problem = ""
+    if constant := _constant_average(relation):
+        message = rf"nothing in ${constant}$ is random: add `derive: let X \sim ...`"
+        used = free_symbols(constant)
+        from_prose = any(
+            b.place.origin != "directive"
+            and isinstance(b.meaning, s.Variable)
+            and b.meaning in used
+            for b in bindings
+        )
+        problem = message if from_prose and not contains(relation, p.Random) else ""
+        doubts.append(message)
+    pairs = list(readings.mixed_pairs(relation, bindings))
+    if unsure := [pair for pair in pairs if pair[0].place.origin != "directive"]:
+        _, one, other = unsure[0]
+        problem = (
+            f"it turns on whether ${other}$ and ${one}$ are independent, which the text does not "
+            rf"say: add `derive: assume {other} \perp {one}`"
+        )
+    elif pairs := [pair for pair in pairs if pair[1] is not pair[2]]:
+        others.append(readings.dependent(relation, pairs))
+    return Step(
+        relation, problem=problem, doubt=next(filter(None, doubts), ""), readings=tuple(others)
+    )
+
+
+def _constant_average(relation: Relation) -> Node | None:
+    """An expectation or the like of something with nothing random in it."""
+    if relation.symbol == "sim" and not contains(relation.left, p.Random):
+        return relation.left
+    for node in walk(relation):
+        if isinstance(node, AVERAGES) and not contains(node, p.Random) and free_symbols(node):
+            return node
+    return None
+
+
+def set_symbol(relation: Relation) -> Node | None:
+    """The lone declared symbol that a step sets to something without it, if it does."""
+    if relation.symbol == "sim":
+        return None
+    lone = (s.Variable, s.Dimension, p.Random, a.Member, a.Entry, s.Call)
+    for one, other in ((relation.left, relation.right), (relation.right, relation.left)):
+        core = one
+        while isinstance(core, a.Member | a.Entry | s.Call):
+            core = core.children[0]
+        is_part = isinstance(core, s.Named) and isinstance(core.body, a.Part)
+        if not (isinstance(core, (*lone, s.AnyFunction)) or is_part):
+            continue
+        inside = one if isinstance(one, a.Member) else core
+        if inside in walk(other) and not (
+            is_random_name(core) and inside not in free_randoms(other)
+        ):
+            continue
+        if one is relation.left:
+            return one
+        computes = contains(
+            other, (*AVERAGES, c.Derivative, c.Integral, c.Sum, c.Limit, c.Extremum)
+        )
+        if isinstance(one, s.Variable) and relation.symbol == "=" and not computes:
+            return one
+    return None
+
+
+def is_stationary(head: Node | None, relation: Relation) -> bool:
+    """Whether a derivative is set to 0."""
+    if relation.symbol != "=":
+        return False
+    for zero, other in ((relation.right, head), (relation.left, relation.right)):
+        while isinstance(other, s.Named | c.At | a.Transpose | a.Neg):
+            other = other.children[0]
+        if (zero is s.number(0) or isinstance(zero, a.Zero)) and isinstance(other, c.Derivative):
+            return True
+    return False
+
+
+def with_doubt(step: Step, doubt: str | None) -> Step:
+    return replace(step, doubt=doubt) if doubt else step

@@ -1,0 +1,141 @@
+"""TeX's own tokens: control sequences and single characters, each with its line."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from .errors import Unreadable
+
+
+class Raw(NamedTuple):
+    text: str
+    line: int
+
+
+TOKEN = re.compile(
+    r"%[^\n]*|\\[a-zA-Z]+|\\.|#[1-9]|\s+|[⁰¹²³⁴-⁹⁺⁻ᵀ]+|[₀-₉]+|.[\u0300-\u030c]?", re.S
+)
+GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
+UNICODE = {
+    "−": "-", "–": "-", "×": r"\times", "·": r"\cdot", "⋅": r"\cdot", "∗": "*", "′": "'", "’": "'",
+    "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "∼": r"\sim", "∝": r"\propto",
+    "≻": r"\succ", "≺": r"\prec", "⪰": r"\succeq", "⪯": r"\preceq", "≽": r"\succeq",
+    "≼": r"\preceq", "≔": r"\coloneqq", "≜": r"\triangleq", "≡": r"\equiv", "∈": r"\in",
+    "→": r"\to", "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "∀": r"\forall", "∞": r"\infty",
+    "∂": r"\partial", "∇": r"\nabla", "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "√": r"\sqrt",
+    "⊤": r"\top", "‖": r"\|", "∥": r"\|", "∣": r"\mid", "⟨": r"\langle", "⟩": r"\rangle",
+    "…": r"\dots", "⋯": r"\cdots", "ℓ": r"\ell", "µ": r"\mu", "ϵ": r"\epsilon", "ϕ": r"\phi",
+    "∆": r"\Delta", "½": r"\frac12", "⊗": r"\otimes", "⊙": r"\odot", "\u200b": "", "\ufeff": "",
+}  # fmt: skip
+COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0307": r"\dot"}
+STYLES = {"DOUBLE-STRUCK": r"\mathbb", "BOLD": r"\mathbf", "SCRIPT": r"\mathcal", "ITALIC": ""}
+
+
+def tokenize(text: str, line: int = 1) -> list[Raw]:
+    """Comments are dropped, and a run of white space becomes one space."""
+    tokens = []
+    for piece in TOKEN.findall(text):
+        if piece.isspace() or piece == "\\\n":
+            tokens.append(Raw(" ", line))
+            line += piece.count("\n")
+        elif piece[0] == "%":
+            continue
+        elif piece.isascii():
+            tokens.append(Raw(piece, line))
+        else:
+            tokens += [Raw(part, line) for part in TOKEN.findall(_as_latex(piece))]
+    return tokens
+
+
+@cache
+def _as_latex(piece: str) -> str:
+    if piece in UNICODE:
+        return UNICODE[piece]
+    plain = unicodedata.normalize("NFKD", piece)
+    name = unicodedata.name(piece[0], "")
+    if name.startswith(("SUPERSCRIPT", "SUBSCRIPT")) or piece[0] == "ᵀ":
+        return ("_{" if name.startswith("SUB") else "^{") + plain.replace("−", "-") + "}"
+    if len(plain) == 2 and plain[1] in COMBINING:
+        return f"{COMBINING[plain[1]]}{{{_as_latex(plain[0])}}}"
+    for style, command in STYLES.items():
+        if style in name and plain != piece:
+            return f"{command}{{{_as_latex(plain)}}}"
+    if len(plain) == 1 and (greek := GREEK.fullmatch(unicodedata.name(plain, ""))):
+        letter = greek[2].replace("LAMDA", "LAMBDA").lower()
+        return "\\" + (letter if greek[1] == "SMALL" else letter.capitalize())
+    return piece
+
+
+def spell(texts: Iterable[str]) -> str:
+    """Tokens as LaTeX again, with a space only where a command would run into a letter."""
+    out: list[str] = []
+    for text in texts:
+        if out and text[:1].isalpha() and out[-1][-1:].isalpha() and "\\" in out[-1]:
+            out.append(" ")
+        out.append(text)
+    return "".join(out)
+
+
+def written(tokens: Iterable[Raw]) -> str:
+    return spell(token.text for token in tokens).strip()
+
+
+class Stream:
+    """Tokens still to be read, onto which a macro's body can be pushed back."""
+
+    def __init__(self, tokens: list[Raw]) -> None:
+        self._rest = tokens[::-1]
+
+    def __bool__(self) -> bool:
+        return bool(self._rest)
+
+    def next(self) -> Raw:
+        return self._rest.pop()
+
+    def drain(self) -> list[Raw]:
+        rest, self._rest = self._rest[::-1], []
+        return rest
+
+    def push(self, tokens: list[Raw]) -> None:
+        self._rest += tokens[::-1]
+
+    def peek(self) -> str:
+        """The next token that is not a space, or nothing at the end."""
+        while self._rest and self._rest[-1].text == " ":
+            self._rest.pop()
+        return self._rest[-1].text if self._rest else ""
+
+    def accept(self, text: str) -> bool:
+        found = self.peek() == text
+        if found:
+            self._rest.pop()
+        return found
+
+    def touches(self, text: str) -> bool:
+        """Whether that token comes next, with no space before it."""
+        return bool(self._rest) and self._rest[-1].text == text
+
+    def until(self, closer: str, opener: str = "") -> list[Raw]:
+        """The tokens up to a closer outside all braces, which is consumed."""
+        taken: list[Raw] = []
+        depth = 0
+        while self._rest:
+            token = self._rest.pop()
+            if depth == 0 and token.text == closer:
+                return taken
+            depth += (token.text in ("{", opener)) - (token.text in ("}", opener and closer))
+            taken.append(token)
+        raise Unreadable(f"a closing {closer} is missing")
+
+    def argument(self) -> list[Raw]:
+        """A group without its braces, or else one token."""
+        if self.accept("{"):
+            return self.until("}")
+        if self.peek() in ("", "}"):
+            raise Unreadable("a command or script lacks its argument")
+        return [self.next()]
+
+    def optional(self) -> list[Raw] | None:
+        return self.until("]") if self.accept("[") else None
