@@ -30,6 +30,7 @@ MISTAKES_PREFACE = (
 _TOPIC_TITLES = {
     "gaussian": "The Gaussian distribution",
     "cdf": "The distribution function",
+    "backend": "The Gaussian process code",
     "gp": "Gaussian processes",
     "sparse-gp": "Sparse Gaussian processes",
 }
@@ -121,7 +122,7 @@ class Report:
 
     @property
     def needs_contents(self) -> bool:
-        return len(self.entries) > 1 or bool(self.concordance)
+        return len(self.entries) > 8 or bool(self.concordance)
 
     @property
     def rules(self) -> list[tuple[str, Rule]]:

@@ -139,6 +139,8 @@ class Entry:
         lines = [line for line in self.lines if line.result.verdict == self.result.verdict]
         if self.claim.file:
             places = dict.fromkeys(str(line.result.step.line or self.claim.line) for line in lines)
+            if self.claim.id == f"{self.claim.file}:{', '.join(places)}":
+                return ""
             return f"at line{'s' * (len(places) > 1)} {listed(list(places))} of {self.claim.file}"
         return f"at step{'s' * (len(lines) > 1)} {listed([str(line.number) for line in lines])}"
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from derive.language.printing import latex
-from derive.numeric.evidence import Counterexample, Evidence, Value
+from derive.numeric.evidence import Evidence, Value
 from derive.report.prose import counted, listed, sentence
 from derive.report.snippet import numpy_snippet
 from derive.verdicts.results import StepResult
@@ -57,7 +57,7 @@ def _equals(value: Value) -> str:
 
 
 def refutation(result: StepResult) -> Refutation | None:
-    found: Counterexample | None = result.evidence and result.evidence.counterexample
+    found = result.evidence.counterexample if result.evidence else None
     if result.verdict != "refuted" or found is None:
         return None
     sizes = [f"{name} = {size}" for name, size in found.dimensions.items()]

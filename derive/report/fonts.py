@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+from copy import deepcopy
 from functools import lru_cache
 from importlib.metadata import distribution
 
@@ -28,9 +29,13 @@ def embedded_font(page: str) -> str:
 
 @lru_cache(64)
 def _subset(characters: frozenset[str]) -> str:
-    options = subset.Options(layout_features=["kern", "ssty", "flac", "dtls"], hinting=False)
+    options = subset.Options(layout_features=["kern", "ssty"], hinting=False)
     options.name_IDs = ["*"]  # the copyright and licence travel with the font
     font = TTFont(str(distribution("ziamath").locate_file(_FILE)), recalcTimestamp=False)
+    # Chromium never selects the "math" script, which alone has the forms for primes and indices.
+    scripts = {record.ScriptTag: record for record in font["GSUB"].table.ScriptList.ScriptRecord}
+    for record in scripts.values():
+        record.Script = deepcopy(scripts["math"].Script)
     cutter = subset.Subsetter(options)
     cutter.populate(unicodes=sorted(map(ord, characters)))
     cutter.subset(font)

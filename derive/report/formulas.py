@@ -176,7 +176,7 @@ class _Parser:
         whole = _enclosed(r"\left" + opening, inside, r"\right" + closing, 1.4)
         if ". " in (opening, closing):
             return whole
-        size = r"\bigg" if whole.tall else r"\big"
+        size = r"\Bigg" if r"\begin" in whole.head else r"\bigg" if whole.tall else r"\big"
         ends = _Atom(f"{size}l{opening}", 0.7), _Atom(f"{size}r{closing}", 0.7)
         return replace(whole, fenced=(ends[0], *inside, ends[1]))
 

@@ -24,7 +24,7 @@ SUM, PRODUCT, POWER, ATOM = range(4)
 Code = tuple[str, int]  # source, and how tightly it binds
 _RESERVED = {*keyword.kwlist, *dir(builtins), *HELPERS, "np", "left", "right"}
 _CONSTANTS = {"pi": "np.pi", "e": "np.e", "infinity": "np.inf"}
-_NORMS = {"": "2", "2": "2", "F": "'fro'", "1": "1", "inf": "np.inf"}
+_NORMS = {"": "2", "2": "2", "F": '"fro"', "1": "1", "inf": "np.inf"}
 
 
 class Untranslatable(Exception):

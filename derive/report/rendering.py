@@ -72,7 +72,8 @@ def _environment(is_tex: bool, folders: tuple[Path, ...]) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        **(_TEX_SYNTAX | {"finalize": _as_tex} if is_tex else {}),
+        finalize=_as_tex if is_tex else None,
+        **(_TEX_SYNTAX if is_tex else {}),
     )
     setter = tex if is_tex else mathml
     environment.filters.update(

@@ -48,7 +48,7 @@ def _character(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         for mark in marks:
             base = rf"\{_ACCENTS[mark]}{{{base}}}"
@@ -63,6 +63,8 @@ def _character(character: str) -> str:
 def _word(word: str) -> str:
     """A word too long to hyphenate, such as a path, may break anywhere."""
     spelt = list(map(_character, word))
+    if "--" in word:  # an option such as --seed, which TeX would join into a dash
+        spelt = [r"\mbox{-}" if character == "-" else character for character in spelt]
     unwieldy = len(word) > 24 or sum("[U+" in character for character in spelt) > 2
     return ("\\anywhere\n" if unwieldy else "").join(spelt)
 

@@ -8,6 +8,7 @@ from derive.language.calculus import Derivative
 from derive.language.claims import Claim
 from derive.language.functions import gaussian
 from derive.language.node import Node
+from derive.language.operators import divide, lift
 from derive.language.probability import Covariance, Density, Expectation
 from derive.language.symbols import Variable, number
 from derive.language.traverse import rewrite
@@ -22,8 +23,8 @@ def conditioning(claim: Claim) -> Figure:
     values_at = {**values, r"\Sigma_{XY}": correlation, "x": seen}
     root = np.linalg.cholesky(function_of(joint.law.covariance)(values_at))
     angle, y, ends = np.linspace(0, 2 * np.pi, 61), np.linspace(-3, 3, 91), np.array([-3, 3])
-    circle = np.array([np.cos(angle), np.sin(angle)])
-    contours = (Mark("thin", *(r * root @ circle), "grey") for r in (0.6, 1.2, 1.8, 2.4))
+    across, up = root @ np.array([np.cos(angle), np.sin(angle)])
+    contours = (Mark("thin", r * across, r * up, "grey") for r in (0.6, 1.2, 1.8, 2.4))
     means = curve(conditional.law.mean, "x", ends, values_at)
     plane = panel(
         Axis("$x$", (-3, 3)),
@@ -77,7 +78,7 @@ def tweedie(claim: Claim) -> Figure:
             return node
         point, noise = node.body.point, node.body.law.covariance
         null, real = (gaussian(point, 0 * point, factor * noise) for factor in (1, 5))
-        return ((share - 1) * null + real) / share
+        return divide((share - 1) * null + real, share)
 
     estimate = rewrite(statement(claim, "=").right, under_prior)
     x, unit = np.linspace(-6.5, 6.5, 79), {r"\Sigma": 1}
@@ -112,7 +113,7 @@ def tweedie(claim: Claim) -> Figure:
 def probit(claim: Claim) -> Figure:
     relation, a = statement(claim, "approx"), np.linspace(-7, 7, 141)
     left, right = (curve(side, "a", a) for side in (relation.left, relation.right))
-    tolerance = function_of(relation.parameter)({})
+    tolerance = function_of(lift(relation.parameter))({})
     both = panel(
         Axis("$a$"),
         Axis(),

@@ -124,7 +124,7 @@ def titsias_gap(claim: Claim) -> Figure:
     fixed = {"K": KERNEL(x), r"\Sigma": NOISE * np.eye(len(x)), "r": _column(y), "N": len(x)}
     settings = [
         {**fixed, "m": m, "K_{m}": KERNEL(_inducing(m)), "K_{xm}": KERNEL(x, _inducing(m))}
-        for m in counts
+        for m in counts.tolist()
     ]
     evidence, bound = (np.array([side(values) for values in settings]) for side in sides)
     both = panel(
