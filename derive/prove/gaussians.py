@@ -1,0 +1,148 @@
+"""Gaussian densities, integrals and expectations, by completing the square."""
+
+from __future__ import annotations
+
+import math
+
+import sympy
+
+from derive.language.node import ONE
+from derive.prove import definite
+from derive.prove.completion import Unsupported
+from derive.prove.derivatives import gradient, hessian, jacobian
+from derive.prove.inverses import determinant, inverse
+from derive.prove.matrices import Expression, Matrix, zero
+from derive.prove.monomials import ZERO, degree, terms_in
+from derive.prove.scalars import Phi, Step
+from derive.prove.substitution import assignment, parts_of, substitute
+from derive.prove.workspace import DEFINITE
+
+HIGHEST_DEGREE = 12
+
+
+def density(point: Matrix, mean: Matrix, covariance: Matrix) -> Expression:
+    """N(point | mean, covariance), which is defined only if the covariance is definite."""
+    offset = point - mean
+    form = (offset.T @ inverse(covariance, known=True) @ offset).scalar
+    volume = (2 * sympy.pi) ** point.shape[0] * determinant(covariance)
+    return sympy.exp(-form / 2) * volume**-sympy.S.Half
+
+
+def value_at(expression: Expression, variable: Matrix, point: Matrix) -> Expression:
+    return substitute(variable.space.constant(expression), assignment(variable, point)).scalar
+
+
+def _origin(variable: Matrix) -> Matrix:
+    return zero(variable.space, variable.heights, variable.widths)
+
+
+def polynomial_mean(
+    polynomial: Expression, variable: Matrix, mean: Matrix, covariance: Matrix
+) -> Expression:
+    """E p(X) = sum_k (L^k p)(mean) / (2^k k!), where L p = tr(covariance * Hessian of p)."""
+    space = variable.space
+    own = degree(space, polynomial, parts_of(variable))
+    if own > HIGHEST_DEGREE:
+        raise Unsupported("not a polynomial of modest degree")
+    if own > 0:
+        space.use("gaussian-moments")
+    total = polynomial
+    for k in range(1, int(own) // 2 + 1):
+        polynomial = (covariance @ hessian(polynomial, variable)).trace() / (2 * k)
+        total += polynomial
+    return value_at(total, variable, mean)
+
+
+def integral(exponent: Expression, factor: Expression, variable: Matrix, alone: bool) -> Expression:
+    """The integral of factor * exp(exponent) over all space, for a quadratic exponent.
+
+    A term that is `alone` in a convergent integral must have a negative definite Hessian.
+    """
+    space = variable.space
+    if degree(space, exponent, parts_of(variable)) != 2:
+        raise Unsupported("the exponent is not quadratic")
+    slope = gradient(exponent, variable)
+    precision = -jacobian(slope, variable)
+    if definite.positivity(precision) < DEFINITE:
+        if not alone or not precision.depends.isdisjoint(space.local):
+            raise Unsupported("the Gaussian integral is not known to converge")
+        definite.declare(precision, DEFINITE)
+    space.use("gaussian-integral")
+    linear = substitute(slope, assignment(variable, _origin(variable)))
+    covariance = inverse(precision, known=True)
+    mean = covariance @ linear
+    peak = value_at(exponent, variable, _origin(variable)) + (linear.T @ mean).scalar / 2
+    volume = (2 * sympy.pi) ** (variable.shape[0] / 2) * determinant(precision) ** -sympy.S.Half
+    return sympy.exp(peak) * volume * _plain_mean(factor, variable, mean, covariance)
+
+
+def term_mean(
+    exponent: Expression, factor: Expression, variable: Matrix, mean: Matrix, covariance: Matrix
+) -> Expression:
+    """E[factor * exp(exponent)] for an exponent of degree at most 2."""
+    space = variable.space
+    if exponent is ZERO:
+        return _plain_mean(factor, variable, mean, covariance)
+    if degree(space, exponent, parts_of(variable)) > 1:
+        if definite.positivity(covariance) < DEFINITE:
+            raise Unsupported("the covariance is not known to be definite")
+        weighted = density(variable, mean, covariance) * sympy.exp(exponent)
+        (((quadratic, _), constant),) = terms_in(space, weighted, parts_of(variable)).items()
+        return constant * integral(quadratic, factor, variable, alone=True)
+    # Completing the square in a linear exponent shifts the mean and leaves the covariance.
+    space.use("gaussian-integral")
+    slope = gradient(exponent, variable)
+    shift = covariance @ slope
+    peak = value_at(exponent, variable, mean) + (slope.T @ shift).scalar / 2
+    return sympy.exp(peak) * _plain_mean(factor, variable, mean + shift, covariance)
+
+
+def _plain_mean(factor: Expression, variable: Matrix, mean: Matrix, covariance: Matrix) -> Expression:
+    space, bases = variable.space, parts_of(variable)
+    if degree(space, factor, bases) < math.inf:
+        return polynomial_mean(factor, variable, mean, covariance)
+    terms = terms_in(space, factor, bases)
+    return sympy.Add(
+        *(constant * _term(piece, variable, mean, covariance) for (_, piece), constant in terms.items())
+    )
+
+
+def _term(piece: Expression, variable: Matrix, mean: Matrix, covariance: Matrix) -> Expression:
+    """The mean of a polynomial, or of one times a step or Phi of an affine function."""
+    space, bases = variable.space, parts_of(variable)
+    special = [f for f in sympy.Mul.make_args(piece) if degree(space, f, bases) == math.inf]
+    if not special:
+        return polynomial_mean(piece, variable, mean, covariance)
+    rest = piece / special[0]
+    if len(special) > 1 or not isinstance(special[0], Step | Phi | sympy.Abs):
+        raise Unsupported("no rule gives this Gaussian expectation")
+    argument = special[0].args[0]
+    if isinstance(special[0], sympy.Abs):  # |u| = u (2 [u >= 0] - 1)
+        return _plain_mean(rest * argument * (2 * Step(argument) - 1), variable, mean, covariance)
+    if degree(space, argument, bases) > 1:
+        raise Unsupported("the event is not a half-space")
+    if rest is not ONE:
+        return _shifted(rest, special[0], variable, mean, covariance)
+    # The affine image is Gaussian; Phi(u) is the chance that u - Z >= 0 for a new standard Z.
+    space.use("affine-gaussian", "phi")
+    slope = gradient(argument, variable)
+    variance = (slope.T @ covariance @ slope).scalar + int(isinstance(special[0], Phi))
+    if space.canonical.positivity(variance) < DEFINITE:
+        raise Unsupported("the event may be degenerate")
+    return Phi(value_at(argument, variable, mean) / sympy.sqrt(variance))
+
+
+def _shifted(
+    polynomial: Expression, special: Expression, variable: Matrix, mean: Matrix, covariance: Matrix
+) -> Expression:
+    """E[X g(X)] = (m + S d/dm) E g(X), so a scalar polynomial acts by derivatives in the mean."""
+    space, symbol = variable.space, variable.scalar
+    base, power = polynomial.as_base_exp()
+    if base != symbol:
+        raise Unsupported("no rule gives this Gaussian expectation")
+    space.use("gaussian-moments")
+    centre = space.fresh_like(variable)
+    result = _term(special, variable, centre, covariance)
+    for _ in range(power):
+        result = centre.scalar * result + (covariance @ gradient(result, centre)).scalar
+    return value_at(result, centre, mean)

@@ -1,0 +1,167 @@
+"""Linear operators without a closed form: a mean under any law, an integral, a sum.
+
+Constants move out of the operator, and what is left becomes a letter or symbol of its own. So
+two expressions that agree by linearity get the same normal form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import sympy
+
+from derive.language.node import ONE
+from derive.prove.completion import Unsupported
+from derive.prove.derivatives import entrywise
+from derive.prove.matrices import Expression, Matrix
+from derive.prove.monomials import terms_in
+from derive.prove.substitution import assignment, parts_of, substitute
+from derive.prove.workspace import Origin, Part, Workspace
+
+Operator = Callable[[Expression, Matrix, tuple[Matrix, ...]], Expression]
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: tuple[Hashable, ...]  # its first item is "mean", "integral" or "sum"
+    parameters: tuple[Matrix, ...]  # limits, or what the law depends on
+    operator: Operator  # with its closed forms: (integrand, variable, parameters)
+    total: Expression | None = None  # of the constant 1
+
+
+def apply_linearly(measure: Measure, integrand: Expression, variable: Matrix) -> Expression:
+    space = variable.space
+    space.use("linearity")
+    bases = frozenset(parts_of(variable))
+    return sympy.Add(
+        *(
+            constant * _of_term(measure, factor, sympy.exp(exponent), variable)
+            for (exponent, factor), constant in terms_in(space, integrand, bases).items()
+        )
+    )
+
+
+def _of_term(measure: Measure, factor: Expression, weight: Expression, variable: Matrix) -> Expression:
+    space = variable.space
+    if factor * weight is ONE and measure.total is not None:
+        return measure.total
+    word, rest = _matrix_part(space, factor)
+    bases = frozenset(parts_of(variable))
+    core, constant = _split_cycle(space, word, bases) if word else ("", "")
+    body = (space.matrix_of(core) if core else space.constant(1)).scaled(rest * weight)
+    moment = _moment(measure, body, variable)
+    return (moment @ space.matrix_of(constant) if constant else moment).trace()
+
+
+def _matrix_part(space: Workspace, factor: Expression) -> tuple[str, Expression]:
+    """One cyclic word whose trace is part of the factor, and the rest of the factor."""
+    traces = [
+        base
+        for base, power in (piece.as_base_exp() for piece in sympy.Mul.make_args(factor))
+        if base.is_Symbol and space.traced_word(base) and power.is_Integer
+        for _ in range(int(power))
+    ]
+    words = [space.traced_word(symbol) for symbol in traces]
+    if len(traces) == 2 and all(map(space.unit_cuts, words)):
+        return words[0] + "\0" + words[1], factor / traces[0] / traces[1]
+    probed = [k for k, word in enumerate(words) if not space.probes.isdisjoint(word)]
+    if len(traces) == 1 or probed:
+        k = probed[0] if probed else 0
+        return words[k], factor / traces[k]
+    return "", factor
+
+
+def _split_cycle(space: Workspace, word: str, bases: frozenset[Part]) -> tuple[str, str]:
+    """The cyclic word as core * constant, where the constant holds any probes."""
+
+    def moves(letter: str) -> bool:
+        return not space.depends(letter).isdisjoint(bases)
+
+    if "\0" in word:
+        # (a^T x)(b^T y) = a^T x y^T b: turn both forms so that their variables meet.
+        first, second = word.split("\0")
+        first = first if moves(first[-1]) else space.transposed(first)
+        word = first + (second if moves(second[0]) else space.transposed(second))
+    places = [k for k, letter in enumerate(word) if moves(letter)]
+    gaps = zip(places, [*places[1:], places[0] + len(word)], strict=True)
+    twice = word + word
+
+    def merit(gap: tuple[int, int]) -> tuple[bool, bool, int]:
+        between = twice[gap[0] + 1 : gap[1]]
+        is_wide = bool(between) or space.shape(twice[gap[0]])[1] is not ONE
+        return not space.probes.isdisjoint(between), is_wide, len(between)
+
+    start, end = max(gaps, key=merit)
+    rotated = word[end % len(word) :] + word[: end % len(word)]
+    length = len(word) - (end - start - 1)
+    return rotated[:length], rotated[length:]
+
+
+def _moment(measure: Measure, body: Matrix, variable: Matrix) -> Matrix:
+    space = variable.space
+    word, coefficient = next(iter(body.cell.items()))
+    if len(space.unit_cuts(word)) > 1:
+        word, coefficient = space.term(word, coefficient)
+        body = space.single({word: coefficient}, body.shape)
+    bound = _bound_variable(measure, body, variable)
+    renamed = substitute(body, assignment(variable, bound))
+    operation = (*measure.key, bound.key)
+    earlier = space.cache.setdefault(("moments", operation), [])
+    for arguments, found in earlier:
+        if all(map(space.canonical.plainly_equal, arguments[1:], measure.parameters)):
+            if space.canonical.plainly_equal(arguments[0], renamed):
+                return found  # type: ignore[no-any-return]
+            if not renamed.is_scalar and space.canonical.plainly_equal(arguments[0], renamed.T):
+                return found.T  # type: ignore[no-any-return]
+
+    def rebuild(changed: Matrix, *parameters: Matrix) -> Matrix:
+        return entrywise(lambda scalar: measure.operator(scalar, bound, parameters), changed)
+
+    def differential(change: Matrix, *moved: Matrix) -> Matrix:
+        if any(not parameter.is_zero for parameter in moved) or body_has_kinks:
+            raise Unsupported("a derivative by a limit or a law, or across a kink")
+        space.use("differentiate-inside")
+        return rebuild(change, *measure.parameters)
+
+    body_has_kinks = coefficient.has(sympy.Abs)
+    level = _positivity(measure, body)
+    arguments = (renamed, *measure.parameters)
+    origin = Origin(operation, arguments, rebuild, differential, frozenset(parts_of(bound)))
+    symmetric = body.key == body.T.key
+    result = space.derived(origin, body.shape, symmetric=symmetric, positivity=level)
+    earlier.append((arguments, result))
+    return result
+
+
+def _positivity(measure: Measure, body: Matrix) -> int:
+    """A mean keeps the sign of its integrand, and so does a nonempty sum or integral."""
+    from derive.prove.definite import positivity
+
+    if measure.key[0] == "mean":
+        return positivity(body)
+    lower, upper = (limit.scalar for limit in measure.parameters)
+    width = upper - lower + int(measure.key[0] == "sum")
+    return min(positivity(body), body.space.canonical.positivity(width))
+
+
+def _bound_variable(measure: Measure, body: Matrix, variable: Matrix) -> Matrix:
+    """A stock variable, the same for every moment, that nothing inside the body uses."""
+    space = variable.space
+    bases = frozenset(parts_of(variable))
+    used = set(body.depends - bases)
+    stack = body.parts()
+    while stack:
+        part = stack.pop()
+        if (origin := space.origin(part)) and not space.depends(part).isdisjoint(bases):
+            used |= origin.bound
+            stack += [inner for argument in origin.arguments for inner in argument.parts()]
+    first = next(iter(parts_of(variable)))
+    level = space.entries[first].positivity
+    whole = variable.is_scalar and bool(first.is_integer)
+    key = ("bound", measure.key[0], variable.heights, variable.widths, level, whole)
+    stock: list[Matrix] = space.cache.setdefault(key, [])
+    if all(not candidate.depends.isdisjoint(used) for candidate in stock):
+        symmetric = not variable.is_scalar and variable.key == variable.T.key
+        stock.append(space.fresh_like(variable, positivity=level, whole=whole, symmetric=symmetric))
+    return next(candidate for candidate in stock if candidate.depends.isdisjoint(used))

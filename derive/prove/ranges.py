@@ -1,0 +1,45 @@
+"""A new variable that runs over an interval, and whether an expression is smooth along it."""
+
+from __future__ import annotations
+
+import sympy
+
+from derive.prove.completion import Unsupported
+from derive.prove.matrices import Expression
+from derive.prove.scalars import Phi
+from derive.prove.workspace import DEFINITE, Part, Workspace
+
+_SMOOTH = (sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.atan, Phi)
+
+
+def between(space: Workspace, lower: Expression, upper: Expression) -> Part:
+    """A variable strictly between the ends, which must be known to be in order.
+
+    If the ends may meet, the variable may reach them: a fact about it must imply nothing new.
+    """
+    width = upper - lower
+    level = DEFINITE if width is sympy.oo else space.canonical.positivity(width)
+    if not level:
+        raise Unsupported("the ends are not known to be in order")
+    own = min(level, DEFINITE if lower.is_finite and space.canonical.positivity(lower) else 0)
+    symbol = space.fresh_like(space.constant(1), positivity=own).scalar
+    gaps = (symbol - lower, upper - symbol)
+    space.facts += [(gap, ">" if level == DEFINITE else ">=") for gap in gaps if gap.is_finite]
+    return symbol
+
+
+def is_smooth(space: Workspace, expression: Expression, symbol: Part) -> bool:
+    """Whether it has no pole, kink or branch point as the symbol moves over its range."""
+    if symbol not in expression.free_symbols or expression == symbol:
+        return True
+    if not all(is_smooth(space, argument, symbol) for argument in expression.args):
+        return False
+    if isinstance(expression, _SMOOTH):
+        return True
+    if not isinstance(expression, sympy.Pow | sympy.log):
+        return False
+    base = expression.args[0]
+    if expression.is_Pow and expression.exp.is_Integer:
+        if expression.exp >= 0 or space.canonical.positivity(-base) == DEFINITE:
+            return True
+    return space.canonical.positivity(base) == DEFINITE

@@ -1,0 +1,124 @@
+"""Reducing each kind of relation to the vanishing or the sign of something."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy
+
+from derive.language import algebra as a
+from derive.language import probability as p
+from derive.language import symbols as s
+from derive.language.goals import is_law, unnamed
+from derive.language.node import Node
+from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
+from derive.language.shapes import is_scalar
+from derive.language.traverse import free_randoms
+from derive.prove import definite, laws
+from derive.prove.inequalities import Inequalities, Range
+from derive.prove.setting import difference
+from derive.prove.translation import Translator
+from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Part
+
+_INCREASING = ("log", "exp", "sqrt", "Phi", "sigmoid")
+
+
+def establish(relation: Relation, translator: Translator) -> bool:
+    canonical, symbol = translator.space.canonical, relation.symbol
+    level = DEFINITE if symbol in STRICT else SEMIDEFINITE
+    if symbol == "sim" or (symbol == "=" and is_law(relation.left)):
+        return _same_law(relation.left, relation.right, translator)
+    if symbol in ("=", "approx"):
+        return canonical.vanishes(difference(relation, translator))
+    if symbol == "independent":
+        return translator.model.are_independent(relation.left, relation.right)
+    if symbol == "propto":
+        return _proportional(relation, translator)
+    if symbol == "!=":
+        return canonical.is_nonzero(difference(relation, translator).scalar)
+    if symbol in MATRIX_ORDERS and not is_scalar(relation.left):
+        gap = difference(relation, translator)
+        translator.space.use("definiteness")
+        return definite.positivity(gap) >= level or (level < DEFINITE and canonical.vanishes(gap))
+    if symbol in (*ORDERS, *MATRIX_ORDERS):
+        for reduced, rules in _sufficient(relation):
+            gap = difference(reduced, translator).scalar
+            if Inequalities(translator.space, _ranges(translator)).holds(gap, level):
+                translator.space.use(*rules)
+                return True
+    return False
+
+
+def _same_law(left: Node, right: Node, translator: Translator) -> bool:
+    model, canonical = translator.model, translator.space.canonical
+    first, second = model.law(left) if is_law(left) else model.law_of(left, ()), model.law(right)
+    if isinstance(first, laws.Gaussian) and isinstance(second, laws.Gaussian):
+        gaps = (first.centre - second.centre, first.covariance - second.covariance)
+        return all(map(canonical.vanishes, gaps))
+    return isinstance(drawn := unnamed(left), p.Random) and drawn.law is right and not free_randoms(right)
+
+
+def _proportional(relation: Relation, translator: Translator) -> bool:
+    """The ratio takes the same value at any two points, and is never 0."""
+    variable = relation.parameter
+    if not isinstance(variable, s.Variable):
+        return False
+    elsewhere = translator.matrix(variable.with_fields(name=variable.name + "'" * 9))
+    if variable in translator.symbols.constrained or variable in translator.symbols.structures:
+        return False
+    here, there = (
+        side.scalar(relation.left) / side.scalar(relation.right)
+        for side in (translator, translator.given({variable: elsewhere}))
+    )
+    canonical = translator.space.canonical
+    return canonical.vanishes(translator.space.constant(here - there)) and canonical.is_nonzero(here)
+
+
+def _sufficient(relation: Relation) -> Iterator[tuple[Relation, tuple[str, ...]]]:
+    """The inequality, then others that imply it, each with the rules that say so."""
+    yield relation, ()
+    left, right = unnamed(relation.left), unnamed(relation.right)
+    if isinstance(left, a.Apply) and isinstance(right, a.Apply):
+        if left.function == right.function and left.function in _INCREASING:
+            inner = Relation(left.arguments[0], relation.symbol, right.arguments[0])
+            yield from ((reduced, ("monotone", *rules)) for reduced, rules in _sufficient(inner))
+            return
+    pointwise = Relation(_pointwise(left), relation.symbol, _pointwise(right))
+    if pointwise is not Relation(left, relation.symbol, right) and not free_randoms(relation):
+        yield pointwise, ("monotone-mean",)
+
+
+def _pointwise(node: Node) -> Node:
+    """A random expression whose mean is the given one."""
+    match node:
+        case p.Expectation(body, (), ()):
+            return body
+        case p.Probability(events, ()):
+            return p.Indicator(events)
+        case a.Add() | a.Neg():
+            return node.map_children(_pointwise)
+        case a.Quotient(numerator, denominator):
+            return a.Quotient(_pointwise(numerator), denominator)
+        case a.Mul(factors):
+            for k, factor in enumerate(factors):
+                if (inner := _pointwise(factor)) is not factor:
+                    return a.Mul((*factors[:k], inner, *factors[k + 1 :]))
+    return node
+
+
+def _ranges(translator: Translator) -> dict[Part, Range]:
+    """The interval of each scalar variable, narrowed by hypotheses that compare it to a number."""
+    symbols, ranges = translator.symbols, {}
+    intervals = [(m, v.interval) for v, m in symbols.variables.items() if isinstance(v, s.Variable)]
+    intervals += [(m, getattr(v.law, "interval", s.REALS)) for v, m in symbols.randoms.items()]
+    for matrix, interval in intervals:
+        if matrix.is_scalar:
+            lower, upper = translator.ends(interval)
+            x = matrix.scalar
+            for fact, relation in translator.space.facts:
+                if relation in (">", ">=") and (fact - x).is_Number and lower == -sympy.oo:
+                    lower = x - fact
+                if relation in (">", ">=") and (fact + x).is_Number and upper == sympy.oo:
+                    upper = x + fact
+            ranges[x] = lower, upper
+    return ranges

@@ -1,0 +1,166 @@
+"""Setting up an attempt: block structure, and what the hypotheses say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sympy
+
+from derive.language import algebra as a
+from derive.language import symbols as s
+from derive.language.goals import Goal, is_law, unnamed
+from derive.language.node import ONE, Node
+from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
+from derive.language.shapes import block_sizes, shape
+from derive.language.traverse import bound_by, free_randoms, free_symbols, walk
+from derive.prove import definite, inverses
+from derive.prove.completion import Unsupported
+from derive.prove.matrices import Matrix
+from derive.prove.symbols import Symbols
+from derive.prove.translation import Translator
+from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Workspace
+
+DEEPEST_EXPANDED_NAME = 5
+LARGEST_ENTRYWISE = 4
+_STRUCTURES = {"succ": "definite", "succeq": "semidefinite"}
+
+
+@dataclass(frozen=True)
+class Options:
+    entrywise: bool = False  # matrices of a small literal size are split into their entries
+    square_inverses: bool = False  # free square letters are taken to be invertible
+
+
+def literal_sizes(goal: Goal) -> list[int]:
+    variables = (node for node in walk(goal.relation) if isinstance(node, s.Variable))
+    sizes = {size for variable in variables for size in shape(variable)}
+    return sorted(int(size) for size in sizes if size.is_Integer and 1 < size <= LARGEST_ENTRYWISE)
+
+
+def set_up(goal: Goal, options: Options) -> Translator:
+    space = Workspace()
+    nodes = list(walk(goal.relation, *goal.hypotheses))
+    if options.entrywise:
+        space.partitions = {sympy.Integer(size): (ONE,) * size for size in literal_sizes(goal)}
+    for sizes in _partitions(nodes):
+        if len(sizes) > 1:
+            space.partitions.setdefault(sympy.Add(*sizes), sizes)
+    symbols = Symbols(space)
+    symbols.rooted = {root for node in nodes if (root := _rooted(node)) is not None}
+    hypotheses = [h for h in goal.hypotheses if not _gives_structure(h, symbols)]
+    for hypothesis in hypotheses:
+        if hypothesis.symbol == "=":
+            symbols.constrained.update(free_symbols(hypothesis))
+    translator = Translator(symbols)
+    translator.abbreviates = _name_depth(goal.relation, {}) > DEEPEST_EXPANDED_NAME
+    for hypothesis in hypotheses:
+        with suppress(Unsupported):  # a hypothesis that is left out only makes the prover weaker
+            assume(hypothesis, translator)
+    _note_inverses(goal.relation, translator)
+    if options.square_inverses:
+        _invert_square_letters(goal, translator)
+    return translator
+
+
+def _partitions(nodes: Iterable[Node]) -> Iterable[tuple[object, ...]]:
+    for node in nodes:
+        if isinstance(node, a.Block):
+            yield from (tuple(sizes) for sizes in block_sizes(node) if None not in sizes)
+        elif isinstance(node, a.Part):
+            yield from (node.row_sizes, node.column_sizes)
+
+
+def _rooted(node: Node) -> Node | None:
+    match node:
+        case a.Apply("sqrt", (base,)):
+            return unnamed(base)
+        case a.Power(base, exponent) if any(
+            isinstance(inner, a.Quotient) or (isinstance(inner, s.Number) and inner.value.q > 1)
+            for inner in walk(exponent)
+        ):
+            return unnamed(base)
+    return None
+
+
+def _gives_structure(hypothesis: Relation, symbols: Symbols) -> bool:
+    """`A = A^T` and `A > 0` only make A a symmetric letter, which is still free."""
+    left, right = hypothesis.left, hypothesis.right
+    structure = _STRUCTURES.get(hypothesis.symbol) if isinstance(right, a.Zero) else None
+    if hypothesis.symbol == "=" and (left is a.Transpose(right) or right is a.Transpose(left)):
+        left, structure = (left if right is a.Transpose(left) else right), "symmetric"
+    if not structure or not isinstance(left, s.Variable) or left.rows is ONE:
+        return False
+    known = symbols.structures.get(left, left.structure)
+    symbols.structures[left] = max(known, structure, key=s.STRUCTURES.index)
+    return True
+
+
+def _name_depth(node: Node, known: dict[Node, int]) -> int:
+    if node not in known:
+        deepest = max((_name_depth(child, known) for child in node.children), default=0)
+        known[node] = deepest + isinstance(node, s.Named)
+    return known[node]
+
+
+def difference(relation: Relation, translator: Translator) -> Matrix:
+    """The side that is claimed to be larger, less the other."""
+    gap = translator.matrix(relation.left) - translator.matrix(relation.right)
+    return -gap if relation.symbol in ("<", "<=", "prec", "preceq") else gap
+
+
+def assume(relation: Relation, translator: Translator) -> None:
+    space, symbol = translator.space, relation.symbol
+    if symbol not in ("=", "!=", *ORDERS, *MATRIX_ORDERS) or is_law(relation.left):
+        return
+    if symbol == "=" and free_randoms(relation):
+        return
+    gap = difference(relation, translator)
+    if symbol == "=":
+        space.assume_zero(gap)
+        _consequences_in_finite_dimension(gap)
+    elif symbol in MATRIX_ORDERS:
+        space.assume_zero(gap - gap.T)
+        definite.declare(gap, DEFINITE if symbol in STRICT else SEMIDEFINITE)
+    elif symbol == "!=" and gap.shape[1] is ONE:
+        space.facts.append((gap.scalar, "!=") if gap.is_scalar else ((gap.T @ gap).scalar, ">"))
+    elif gap.is_scalar:
+        space.facts.append((gap.scalar, ">" if symbol in STRICT else ">="))
+
+
+def _consequences_in_finite_dimension(gap: Matrix) -> None:
+    """From U V = I for square U and V follow V U = I and det U det V = 1."""
+    space = gap.space
+    if not gap.is_single or gap.is_scalar or len(gap.cell) != 2 or gap.heights != gap.widths:
+        return
+    (short, first), (long, second) = sorted(gap.cell.items(), key=lambda item: len(item[0]))
+    sides = (space.single({short: first}, gap.shape), space.single({long: -second}, gap.shape))
+    cuts = [k for k in range(1, len(long)) if space.shape(long[k])[0] == gap.heights[0]]
+    if not short and first.is_Number and cuts:
+        space.use("square-factors")
+        for k in cuts:
+            space.assume_zero(space.single({long[k:] + long[:k]: second, "": first}, gap.shape))
+            space.invertible |= {space.matrix_of(word).key for word in (long[:k], long[k:])}
+        space.facts.append((inverses.determinant(sides[0]) - inverses.determinant(sides[1]), "="))
+
+
+def _note_inverses(relation: Node, translator: Translator) -> None:
+    """Translate the plain inverses first, so that block elimination can pivot on them."""
+    nodes = list(walk(relation))
+    if not any(isinstance(node, a.Block | a.Part) for node in nodes):
+        return
+    if any(bound_by(node) for node in nodes):
+        return
+    for node in reversed(nodes):
+        if isinstance(node, a.Inverse) and not any(isinstance(x, a.Block) for x in walk(node)):
+            if not free_randoms(node):
+                translator.matrix(node)
+
+
+def _invert_square_letters(goal: Goal, translator: Translator) -> None:
+    for symbol in free_symbols(goal.relation):
+        if isinstance(symbol, s.Variable) and symbol.rows == symbol.columns != ONE:
+            letter = translator.matrix(symbol)
+            if inverses.is_generically_invertible(letter):
+                translator.space.canonical.rewriting.load("".join(inverses.inverse(letter).cell))

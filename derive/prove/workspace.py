@@ -1,0 +1,232 @@
+"""Everything known during one attempt at a proof: letters, scalar symbols, premises and facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from derive.language.node import ONE, SCALAR, Shape, Size
+from derive.prove.completion import Unsupported
+from derive.prove.matrices import Cell, Expression, Matrix, Sizes, collect, symbols_in, zero
+
+EXPANSION_LIMIT = 60_000
+SEMIDEFINITE, DEFINITE = 1, 2  # also of scalars: nonnegative and positive
+Part = Any  # a letter (a one-character string) or a SymPy symbol
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a derived letter or symbol is made from other matrices."""
+
+    operation: Hashable
+    arguments: tuple[Matrix, ...]
+    rebuild: Callable[..., Matrix] | None = None  # from new arguments; None if it is opaque
+    differential: Callable[..., Matrix] | None = None  # from the arguments' differentials
+    bound: frozenset[Part] = frozenset()
+
+
+@dataclass
+class Entry:
+    """A letter or scalar symbol. A transposed letter shares its partner's entry."""
+
+    part: Part
+    label: str
+    shape: Shape
+    depends: frozenset[Part]
+    origin: Origin | None = None
+    positivity: int = 0
+    premises: list[Matrix] = field(default_factory=list)  # each vanishes
+
+
+class Workspace:
+    def __init__(self) -> None:
+        from derive.prove.canonical import Canonical  # it evaluates what is built here
+
+        self.entries: dict[Part, Entry] = {}
+        self.partitions: dict[Size, Sizes] = {}
+        self.hypotheses: list[Matrix] = []  # each vanishes
+        self.facts: list[tuple[Expression, str]] = []  # compared with 0 by =, !=, >= or >
+        self.definite: dict[Any, tuple[Matrix, int]] = {}
+        self.invertible: set[Any] = set()
+        self.tied: set[Part] = set()  # not free to vary: bound, random, or in an equation
+        self.local: set[Part] = set()  # bound or random: being defined says nothing of them
+        self.bounds: list[Expression] = []  # nonnegative, and worth substituting
+        self.probes: set[str] = set()
+        self.obligations: list[Matrix] = []  # still to be shown to vanish
+        self.rules: set[str] = set()
+        self.at_base_point = False
+        self.cache: dict[Hashable, Any] = {}
+        self.canonical = Canonical(self)
+        self._partner: dict[int, str] = {}
+        self._terms: dict[str, tuple[str, Expression]] = {}
+        self._spent = 0
+
+    def use(self, *rules: str) -> None:
+        self.rules.update(rules)
+
+    def assume_zero(self, matrix: Matrix) -> None:
+        for i, j, cell in matrix.places():
+            block = matrix.at(i, j)
+            self.tied |= block.depends
+            if cell and block.is_scalar:
+                self.facts.append((block.scalar, "="))
+            elif cell:
+                self.hypotheses.append(block)
+
+    def spend(self, work: int) -> None:
+        self._spent += work
+        if self._spent > EXPANSION_LIMIT:
+            raise Unsupported("the expansion grew too large")
+
+    def partition(self, size: Size) -> Sizes:
+        if size not in self.partitions:
+            return (size,)
+        return tuple(piece for part in self.partitions[size] for piece in self.partition(part))
+
+    def constant(self, value: Expression) -> Matrix:
+        return self.single(collect([("", sympy.sympify(value))]), SCALAR)
+
+    def single(self, cell: Cell, shape: Shape) -> Matrix:
+        return Matrix(self, (shape[0],), (shape[1],), ((cell,),))
+
+    def matrix_of(self, part: Part) -> Matrix:
+        """The matrix of a symbol, a letter or a word."""
+        if not isinstance(part, str):
+            return self.constant(part)
+        return self.single({part: ONE}, (self.shape(part[0])[0], self.shape(part[-1])[1]))
+
+    def shape(self, letter: str) -> Shape:
+        entry = self.entries[letter]
+        return entry.shape if entry.part == letter else (entry.shape[1], entry.shape[0])
+
+    def transposed(self, word: str) -> str:
+        return word[::-1].translate(self._partner)
+
+    def depends(self, part: Part) -> frozenset[Part]:
+        return self.entries[part].depends if part in self.entries else frozenset([part])
+
+    def involves(self, expression: Expression, bases: Any) -> bool:
+        return any(not self.depends(s).isdisjoint(bases) for s in symbols_in(expression))
+
+    def origin(self, part: Part) -> Origin | None:
+        return self.entries[part].origin if part in self.entries else None
+
+    def operation(self, part: Part) -> Hashable:
+        origin = self.origin(part)
+        return origin and origin.operation
+
+    def new(
+        self,
+        label: str,
+        shape: Shape,
+        *,
+        symmetric: bool = False,
+        positivity: int = 0,
+        origin: Origin | None = None,
+        whole: bool = False,
+    ) -> Part:
+        """A new letter, or for a 1 x 1 shape a new symbol."""
+        part: Part
+        if shape == SCALAR:
+            signs = ({}, {"nonnegative": True}, {"positive": True})[positivity]
+            kind = {"integer": True} if whole else {"real": True}
+            partner = part = sympy.Symbol(f"#{len(self.entries):04}", **kind, **signs)
+        else:
+            part = chr(0x100 + len(self.entries))
+            partner = part if symmetric else chr(ord(part) + 1)
+            self._partner |= {ord(part): partner, ord(partner): part}
+        depends = frozenset([part])
+        if origin is not None:
+            depends = frozenset().union(*(a.depends for a in origin.arguments)) - origin.bound
+        entry = Entry(part, label, shape, depends, origin, positivity)
+        self.entries[part] = self.entries[partner] = entry
+        return part
+
+    def variable(
+        self, label: str, heights: Sizes, widths: Sizes, symmetric: bool = False, **traits: Any
+    ) -> Matrix:
+        """A matrix with a new letter in every block."""
+        made: dict[tuple[int, int], Matrix] = {}
+
+        def fill(i: int, j: int, _: Cell) -> Cell:
+            name = label if len(heights) == len(widths) == 1 else f"[{label}]_{{{i + 1},{j + 1}}}"
+            if symmetric and j < i:
+                return made[j, i].T.cell
+            shape = (heights[i], widths[j])
+            own = traits if i == j or not symmetric else {}
+            made[i, j] = self.matrix_of(self.new(name, shape, symmetric=symmetric and i == j, **own))
+            return made[i, j].cell
+
+        return zero(self, heights, widths).with_cells(fill)
+
+    def fresh_like(self, variable: Matrix, **traits: Any) -> Matrix:
+        """New, tied letters in the same blocks."""
+        fresh = self.variable("z", variable.heights, variable.widths, **traits)
+        self.tied.update(fresh.depends)
+        return fresh
+
+    def probe(self, shape: Shape, symmetric: bool = False) -> Part:
+        """An arbitrary matrix that nothing else mentions: a direction, or a test matrix."""
+        part = self.new("h", shape, symmetric=symmetric)
+        self.tied.add(part)
+        if isinstance(part, str):
+            self.probes |= {part, self.transposed(part)}
+        return part
+
+    def derived(self, origin: Origin, shape: Shape, label: str = "", **traits: Any) -> Matrix:
+        """The letter or symbol with this origin, made once."""
+        key = (origin.operation, *(argument.key for argument in origin.arguments))
+        if key not in self.cache:
+            self.cache[key] = self.new(label, shape, origin=origin, **traits)
+        return self.matrix_of(self.cache[key])
+
+    def opaque(
+        self, operation: Hashable, arguments: Sequence[Matrix], shape: Shape, **traits: Any
+    ) -> Matrix:
+        """Some function of the arguments, of which nothing else is known."""
+
+        def rebuild(*changed: Matrix) -> Matrix:
+            return self.opaque(operation, changed, shape, **traits)
+
+        return self.derived(Origin(operation, tuple(arguments), rebuild), shape, **traits)
+
+    def unit_cuts(self, word: str) -> list[int]:
+        """The places in a word where the size is 1."""
+        cuts = [i for i, letter in enumerate(word) if self.shape(letter)[0] is ONE]
+        return cuts + [len(word)] * (bool(word) and self.shape(word[-1])[1] is ONE)
+
+    def term(self, word: str, coefficient: Expression) -> tuple[str, Expression]:
+        """The word with its 1 x 1 stretches moved into the coefficient."""
+        if word not in self._terms:
+            cuts = self.unit_cuts(word)
+            closed = [self.trace(word[a:b], ONE) for a, b in zip(cuts, cuts[1:], strict=False)]
+            rest = word[: cuts[0]] + word[cuts[-1] :] if cuts else word
+            self._terms[word] = rest, sympy.Mul(*closed)
+        rest, factor = self._terms[word]
+        return rest, coefficient if factor is ONE else coefficient * factor
+
+    def cyclic_forms(self, word: str) -> list[str]:
+        """The words with the same trace. One that passes through size 1 is cut open there."""
+        cuts = [cut for cut in self.unit_cuts(word) if cut < len(word)] or range(len(word))
+        rotations = [word[cut:] + word[:cut] for cut in cuts]
+        return rotations + [self.transposed(rotation) for rotation in rotations]
+
+    def trace(self, word: str, size: Size) -> Expression:
+        if not word:
+            return size
+        if ("trace", word) not in self.cache:
+            origin = Origin("trace", (self.matrix_of(min(self.cyclic_forms(word))),), *[_trace] * 2)
+            self.cache["trace", word] = self.derived(origin, SCALAR).scalar
+        return self.cache["trace", word]
+
+    def traced_word(self, symbol: Part) -> str:
+        """The word of which this symbol is the trace, or the empty word."""
+        origin = self.origin(symbol)
+        return next(iter(origin.arguments[0].cell)) if origin and origin.operation == "trace" else ""
+
+
+def _trace(matrix: Matrix) -> Matrix:
+    return matrix.space.constant(matrix.trace())
