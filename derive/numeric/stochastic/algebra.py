@@ -1,0 +1,307 @@
+"""Symbols, arithmetic and matrix operations on batches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from derive.language import algebra as a
+from derive.language import probability as p
+from derive.language import symbols as s
+from derive.language.calculus import At
+from derive.language.goals import unnamed
+from derive.language.node import ONE, Node
+from derive.language.relations import ORDERS, Relation
+from derive.language.shapes import is_scalar, shape
+from derive.language.traverse import CACHE_SIZE
+from derive.numeric.errors import Undefined, Unsupported
+from derive.numeric.stochastic import arrays
+from derive.numeric.stochastic.arrays import ENTRIES, TIE, Array, constant, total, transposed
+from derive.numeric.stochastic.frames import JITTER, Frame, evaluates
+
+_CONSTANTS = {"pi": np.pi, "e": np.e, "infinity": np.inf}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in a.FUNCTIONS if hasattr(np, name)},
+    "max": np.maximum,
+    "min": np.minimum,
+    "Phi": special.ndtr,
+    "Gamma": special.gamma,
+    "erf": special.erf,
+    "sigmoid": special.expit,
+    "factorial": lambda x: special.gamma(x + 1),
+    "binomial": lambda n, k: special.binom(_snapped(n), _snapped(k)),
+}
+_LOGARITHMS: dict[str, Callable[..., Any]] = {
+    "exp": lambda x: x,
+    "Phi": special.log_ndtr,
+    "sigmoid": special.log_expit,
+}
+
+
+def _snapped(value: Array) -> Array:
+    """Whole numbers, where rounding errors alone could have moved the values off them."""
+    nearest = np.round(value)
+    return np.where(arrays.tied(value, nearest), nearest, value)
+
+
+@evaluates(s.Number)
+def _number(node: s.Number, frame: Frame) -> Array:
+    return constant(float(node.value))
+
+
+@evaluates(s.Constant)
+def _constant(node: s.Constant, frame: Frame) -> Array:
+    return constant(_CONSTANTS[node.name])
+
+
+@evaluates(s.Variable, s.Index, s.Dimension, p.Random, a.Member)
+def _symbol(node: Node, frame: Frame) -> Array:
+    symbol, position = node, None
+    if isinstance(node, a.Member):
+        symbol, position = node.family, frame.whole(node.index)
+    found: Array | None = frame.bound.get(symbol if position is None else (symbol, position))
+    if found is not None:
+        return found
+    if isinstance(symbol, p.Random):
+        raise Unsupported(f"nothing says whether ${node}$ is averaged over or held fixed")
+    found = frame.run.trial.value(symbol, position)
+    if frame.run.level and isinstance(symbol, s.Variable) and not symbol.whole:
+        shake = frame.run.noise(found.shape[-2:])
+        found = found * (1 + JITTER * (shake + shake.T if symbol.symmetric else shake))
+    return found
+
+
+@evaluates(s.Named)
+def _named(node: s.Named, frame: Frame) -> Array:
+    return frame.value(node.body)
+
+
+@evaluates(At)
+def _at(node: At, frame: Frame) -> Array:
+    return frame.bind({node.variable: frame.value(node.value)}).value(node.body)
+
+
+@evaluates(s.Call)
+def _call(node: s.Call, frame: Frame) -> Array:
+    function = frame.run.trial.point.functions[node.function]
+    found: Array = function.floats(*map(frame.value, node.arguments), inverted=node.inverted)
+    frame.run.meter.work += 20 * found.size
+    return found
+
+
+@evaluates(a.Add)
+def _add(node: a.Add, frame: Frame) -> Array:
+    first, *rest = map(frame.value, node.terms)
+    if frame.run.level:
+        first = first * (1 + JITTER * frame.run.noise())
+    return reduce(np.add, rest, first)
+
+
+@evaluates(a.Neg)
+def _negate(node: a.Neg, frame: Frame) -> Array:
+    return -frame.value(node.operand)
+
+
+@evaluates(a.Mul)
+def _multiply(node: a.Mul, frame: Frame) -> Array:
+    values = [frame.value(factor) for factor in node.factors]
+    found = reduce(arrays.times, values)
+    # An indicator, or a density off its support, makes the product 0 even beside log 0.
+    for factor in map(unnamed, node.factors):
+        if isinstance(factor, p.Indicator | p.Density) and np.isnan(found).any():
+            found = np.where(logarithm(factor, frame) == -np.inf, 0.0, found)
+    return found
+
+
+@evaluates(a.Quotient)
+def _divide(node: a.Quotient, frame: Frame) -> Array:
+    if is_positive(node):
+        return np.exp(logarithm(node, frame))
+    return frame.value(node.numerator) * arrays.inverse(frame.value(node.denominator))
+
+
+@evaluates(a.Power)
+def _power(node: a.Power, frame: Frame) -> Array:
+    base, exponent = frame.value(node.base), frame.value(node.exponent)
+    if not isinstance(node.exponent, s.Number):
+        exponent = _snapped(exponent)
+    if base.shape[-1] == 1:
+        return base ** (exponent.item() if exponent.size == 1 else exponent)
+    if exponent.size > 1 or not exponent.item().is_integer():
+        return arrays.matrix_power(base, exponent)
+    count = int(exponent.item())
+    return np.linalg.matrix_power(base if count >= 0 else arrays.inverse(base), abs(count))
+
+
+_UNARY: dict[type, Callable[[Array], Array]] = {
+    a.Transpose: transposed,
+    a.Inverse: arrays.inverse,
+    a.Determinant: arrays.determinant,
+    a.Trace: lambda value: np.trace(value, axis1=-2, axis2=-1)[..., None, None],
+    a.Vec: lambda value: arrays.column(transposed(value)),
+}
+
+
+@evaluates(*_UNARY)
+def _unary(node: Any, frame: Frame) -> Array:
+    return _UNARY[type(node)](frame.value(node.operand))
+
+
+@evaluates(a.Identity, a.Zero, a.Ones)
+def _filled(node: Node, frame: Frame) -> Array:
+    size = frame.shape(node)
+    if size[0] * size[1] > 1 << 20:
+        raise Undefined("the matrix is too large to hold")
+    if isinstance(node, a.Identity):
+        return np.eye(*size)
+    return np.full(size, float(isinstance(node, a.Ones)))
+
+
+@evaluates(a.Block)
+def _block(node: a.Block, frame: Frame) -> Array:
+    return arrays.joined([arrays.joined(list(map(frame.value, row)), -1) for row in node.rows])
+
+
+@evaluates(a.Part)
+def _part(node: a.Part, frame: Frame) -> Array:
+    def cut(sizes: tuple[Any, ...], position: int) -> slice:
+        start = sum(map(frame.size, sizes[:position]))
+        return slice(start, start + frame.size(sizes[position]))
+
+    rows, columns = cut(node.row_sizes, int(node.row)), cut(node.column_sizes, int(node.column))
+    return frame.value(node.operand)[..., rows, columns]
+
+
+@evaluates(a.Entry)
+def _entry(node: a.Entry, frame: Frame) -> Array:
+    value = frame.value(node.operand)
+    if node.column is None:
+        value = arrays.column(value)
+    row, column = frame.whole(node.row), 1 if node.column is None else frame.whole(node.column)
+    if not (1 <= row <= value.shape[-2] and 1 <= column <= value.shape[-1]):
+        raise Undefined(f"${node}$ lies outside its matrix")
+    return value[..., row - 1 : row, column - 1 : column]
+
+
+@evaluates(a.Table)
+def _table(node: a.Table, frame: Frame) -> Array:
+    rows, columns = (range(1, size + 1) for size in frame.shape(node))
+    lines = (frame.at(node.row, i) for i in rows)
+    cells = ([line.at(node.column, j).value(node.body) for j in columns] for line in lines)
+    return arrays.joined([arrays.joined(row, -1) for row in cells])
+
+
+@evaluates(a.Diag)
+def _diagonal(node: a.Diag, frame: Frame) -> Array:
+    value = frame.value(node.operand)
+    if 1 in value.shape[-2:]:
+        return value * np.eye(max(value.shape[-2:]))
+    return np.diagonal(value, axis1=-2, axis2=-1)[..., None]
+
+
+@evaluates(a.Hadamard, a.Inner)
+def _entrywise(node: a.Hadamard | a.Inner, frame: Frame) -> Array:
+    found: Array = frame.value(node.left) * frame.value(node.right)
+    return total(found) if isinstance(node, a.Inner) else found
+
+
+@evaluates(a.Kronecker)
+def _kronecker(node: a.Kronecker, frame: Frame) -> Array:
+    left, right = frame.value(node.left), frame.value(node.right)
+    found: Array = left[..., :, None, :, None] * right[..., None, :, None, :]
+    return found.reshape(*found.shape[:-4], left.shape[-2] * right.shape[-2], -1)
+
+
+@evaluates(a.Norm)
+def _norm(node: a.Norm, frame: Frame) -> Array:
+    value = frame.value(node.operand)
+    if ONE in shape(node.operand):
+        value = arrays.column(value)
+    if node.order == "F" or (node.order in ("", "2") and 1 in value.shape[-2:]):
+        return np.sqrt(total(value * value))
+    clean, gaps = arrays.finite_part(value)
+    order = {"1": 1, "inf": np.inf}.get(node.order, 2)
+    found: Array = np.linalg.norm(clean, order, ENTRIES, keepdims=True) + gaps
+    return found
+
+
+@evaluates(a.Apply)
+def _apply(node: a.Apply, frame: Frame) -> Array:
+    if node.function == "log":
+        return logarithm(node.arguments[0], frame)
+    values = list(map(frame.value, node.arguments))
+    if node.function == "sqrt" and 1 not in values[0].shape[-2:]:
+        return arrays.matrix_power(values[0], 0.5)
+    found: Array = _FUNCTIONS[node.function](*values)
+    return found
+
+
+@lru_cache(CACHE_SIZE)
+def is_positive(node: Node) -> bool:
+    """Whether the node is a product of densities and exponentials, which may underflow."""
+    match unnamed(node):
+        case p.Density():
+            return True
+        case a.Apply(function):
+            return function in _LOGARITHMS and is_scalar(node)
+        case a.Mul() | a.Quotient() as product:
+            return all(map(is_positive, product.children))
+    return False
+
+
+class LogDensity(Node):
+    """The logarithm of a `Density`, computed without forming the density."""
+
+    density: p.Density
+
+
+def logarithm(node: Node, frame: Frame) -> Array:
+    match unnamed(node):
+        case p.Density() as density:
+            return frame.value(LogDensity(density))
+        case a.Apply(function, (argument,)) if function in _LOGARITHMS:
+            found: Array = _LOGARITHMS[function](frame.value(argument))
+            return found
+        case a.Mul(factors) if is_positive(node):
+            return reduce(np.add, (logarithm(factor, frame) for factor in factors))
+        case a.Quotient(numerator, denominator) if is_positive(node):
+            return logarithm(numerator, frame) - logarithm(denominator, frame)
+    return np.log(frame.value(node))
+
+
+def _magnitude(node: Node, frame: Frame) -> Array:
+    """The size of the numbers that were added up to give the node's value."""
+    match unnamed(node):
+        case a.Add(terms):
+            return reduce(np.add, (_magnitude(term, frame) for term in terms))
+        case a.Neg(inner) | a.Apply("abs", (inner,)):
+            return _magnitude(inner, frame)
+    return np.abs(frame.value(node))
+
+
+def happens(event: Node, frame: Frame) -> Array:
+    """1 where the event happens, 0 where it does not, and NaN where it is undefined."""
+    event = unnamed(event)
+    if not isinstance(event, Relation) or event.symbol not in (*ORDERS, "=", "!="):
+        raise Unsupported(f"${event}$ is not an event that compares numbers")
+    gap = frame.value(event.left) - frame.value(event.right)
+    size = _magnitude(event.left, frame) + _magnitude(event.right, frame)
+    tie = np.abs(gap) <= TIE * np.minimum(size, 1e300)
+    match event.symbol:
+        case "=" | "!=":
+            found = tie
+        case "<=" | ">=":
+            found = tie | (gap < 0 if event.symbol == "<=" else gap > 0)
+        case _:
+            found = ~tie & (gap < 0 if event.symbol == "<" else gap > 0)
+    found = found.all(ENTRIES, keepdims=True) ^ (event.symbol == "!=")
+    return np.where(np.isnan(total(np.abs(gap))), np.nan, found)
+
+
+@evaluates(p.Indicator)
+def _indicator(node: p.Indicator, frame: Frame) -> Array:
+    return reduce(np.multiply, (happens(event, frame) for event in node.events))
