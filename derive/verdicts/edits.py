@@ -172,6 +172,8 @@ def _orders(site: Site) -> Iterator[Node]:
             a.Kronecker(left, right) | p.Divergence(left, right) | p.Entropy(left, Node() as right)
         ):
             yield type(site.node)(right, left)
+        case a.Power(s.Variable() as base, s.Variable() as exponent):
+            yield a.Power(exponent, base)
         case p.Covariance(left, Node() as right, given) if _shape(site.node) != SCALAR:
             yield p.Covariance(right, left, given)
 

@@ -22,8 +22,8 @@ from derive.verdicts.results import StepResult, Verdict
 # Stands in for the step until the runner attaches it: a step may hold what cannot be pickled.
 DETACHED = Step(None)
 
-_COSTLY = (c.Integral, c.Extremum, c.Limit, p.Law, Computed)
-_SAMPLED = (p.Random, c.Integral, p.Entropy, p.Divergence)
+_SAMPLED = (p.Random, p.AnyLaw, p.Weighted, p.Entropy, p.Divergence, c.Integral)
+_COSTLY = (*_SAMPLED, c.Extremum, c.Limit, Computed)
 _CONTRADICTION = (
     "the prover found a proof and the numeric judge a counterexample. "
     "That is a bug in derive: please report this step"

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from derive.language.claims import Claim
+from derive.language.calculus import Integral
+from derive.language.claims import Assumption, Claim
+from derive.language.goals import Goal
 from derive.language.printing import latex
-from derive.language.relations import MATRIX_ORDERS, ORDERS
+from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
 from derive.language.symbols import Dimension
+from derive.language.traverse import contains
 from derive.numeric.evidence import Evidence
 from derive.verdicts.goals import is_cheap, judge_goal, search
 from derive.verdicts.mutations import Mutation, Side, mutations
@@ -16,8 +20,7 @@ from derive.verdicts.results import StepResult
 
 # Work is counted, not timed, so that a suggestion does not depend on the machine's load.
 _BUDGET = 400
-_COSTLY_SCREEN = 10  # an edit that needs quadrature or sampling, against one that does not
-_FULL_CHECK = 40
+_ARITHMETIC, _AVERAGE, _INTEGRAL, _FULL_CHECK = 1, 4, 16, 40  # the cost of trying one edit
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,12 @@ def find_repair(
     # A left side that the previous step vouches for is not where the slip is.
     vouched = step.continues and position > 0 and results[position - 1].passed
     sides: tuple[Side, ...] = ("right",) if vouched else ("right", "left")
-    inequality = step.relation.symbol in ORDERS + MATRIX_ORDERS
     budget = _BUDGET
-    for mutation in mutations(step.relation, claim.assumptions, sides=sides):
+    for mutation in _likeliest_first(step.relation, claim.assumptions, sides):
         goal = mutation.goal(claim.assumptions, step.citations)
         if budget <= 0 or goal is None:
             break
-        if inequality and _changes_the_subject(mutation):
-            continue
-        budget -= 1 if is_cheap(goal) else _COSTLY_SCREEN
+        budget -= _cost(goal)
         if search(goal, seed, "quick").outcome != "holds":
             continue
         budget -= _FULL_CHECK
@@ -54,8 +54,24 @@ def find_repair(
     return None
 
 
+def _cost(goal: Goal) -> int:
+    if is_cheap(goal):
+        return _ARITHMETIC
+    return _INTEGRAL if contains(goal.relation, Integral) else _AVERAGE
+
+
+def _likeliest_first(
+    relation: Relation, assumptions: Sequence[Assumption], sides: Sequence[Side]
+) -> Iterable[Mutation]:
+    edits = mutations(relation, assumptions, sides=sides)
+    if relation.symbol not in ORDERS + MATRIX_ORDERS:
+        return edits
+    # Many edits make an inequality true. Mending a constant keeps it nearest to what was meant.
+    near = (edit for edit in islice(edits, _BUDGET) if not _changes_the_subject(edit))
+    return sorted(near, key=lambda edit: (edit.side != sides[0], edit.kind != "factor"))
+
+
 def _changes_the_subject(mutation: Mutation) -> bool:
-    """Many edits make an inequality true. These make it another one, not the one meant."""
     if mutation.kind == "sibling":
         return not isinstance(mutation.old, Dimension)
     return mutation.kind == "sign" and len(mutation.path) == 1
