@@ -111,18 +111,17 @@ gp_interpolates = Lemma(
 # Prediction from any posterior
 
 R = random("R", any_law("P", N, continuous=True, given=F))
-posterior = density(law_of(F, equal(R, r)), f)
+conditional = density(law_of(F_t, equal(F, f)), f_t)
 
 gp_predictive_mixture = Lemma(
     "The predictive law is a mixture",
-    Chain(density(law_of(F_t, equal(R, r)), f_t))
-    .equals(
-        integral(posterior * density(law_of(F_t, (equal(F, f), equal(R, r))), f_t), f),
-        "Bring in the training scores, and integrate them out again.",
-    )
-    .equals(
-        integral(posterior * density(law_of(F_t, equal(F, f)), f_t), f),
+    Chain(density(law_of(F_t, (equal(F, f), equal(R, r))), f_t)).equals(
+        conditional,
         "The labels depend on the training scores alone, so once those are known they add nothing.",
+    ),
+    Chain(density(law_of(F_t, equal(R, r)), f_t)).equals(
+        integral(density(law_of(F, equal(R, r)), f) * conditional, f),
+        "Average that conditional over what the labels say about the training scores.",
     ),
     id="gp-predictive-mixture",
     assuming=definite,
