@@ -232,8 +232,8 @@ erratum_sign_flip_jacobian = Lemma(
 
 erratum_sign_flip_information = Lemma(
     "A finite information for the sign flip",
-    Chain(log(k))
-    .equals(binned_information, "This is what $k$ bins reveal.", sign_flip_information)
+    Chain(binned_information)
+    .equals(log(k), "This is what $k$ bins reveal.", sign_flip_information)
     .then("<=", log(sqrt(pi * e / 2)), "Binning cannot add to the printed value of $I(X; Y)$."),
     id="erratum-sign-flip-information",
     source=STRATOS.appendix("I"),

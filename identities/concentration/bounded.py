@@ -126,6 +126,7 @@ one_tail = exp(-2 * N * margin**2 / (b - a) ** 2)
 def _tail_bound(deviation: Any, tilt: Any) -> Chain:
     """Chernoff's method for `deviation(average)`, where `t deviation(X) = tilt (X - mu)`."""
     deviations, discount = total(deviation(draw(i))), exp(-optimal * N * margin)
+    factor = expectation(exp(optimal * deviation(draw(1))))
     return (
         Chain(probability(deviation(average) >= margin))
         .equals(probability(deviations >= N * margin), "Multiply both sides by $N$.")
@@ -138,16 +139,17 @@ def _tail_bound(deviation: Any, tilt: Any) -> Chain:
             ),
         )
         .equals(
-            expectation(exp(optimal * deviation(draw(1)))) ** N * discount,
+            factor**N * discount,
             "The exponential of the sum is a product of independent factors with one law.",
         )
+        .equals(exp(N * log(factor) - optimal * N * margin), "Gather everything in one exponent.")
         .then(
             "<=",
-            exp((b - a) ** 2 * optimal**2 / 8) ** N * discount,
-            "Hoeffding's lemma bounds each factor.",
+            exp(N * ((b - a) ** 2 * optimal**2 / 8) - optimal * N * margin),
+            "Hoeffding's lemma bounds that logarithm.",
             hoeffding_lemma.where({bounded: draw(1), t: tilt}),
         )
-        .equals(one_tail, "Write out $t$ and add the exponents.")
+        .equals(one_tail, "Write out $t$.")
     )
 
 
