@@ -67,7 +67,8 @@ def _formula(node: Node, scope: Scope) -> Real:
     scope.ledger.methods.add("quadrature")
     scope.ledger.work += 1000
     items = [arb(float(x), float(numpy.max(error))) for x in numpy.ravel(array)]
-    return v.matrix(*map(scope.point.size, shape(node)), items)
+    rows, columns = map(scope.point.size, shape(node))
+    return v.matrix(rows, columns, items)
 
 
 def _argument(node: Node, value: Real) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from flint import arb, fmpq
+from flint import fmpq
 
 from derive.language.calculus import At, Derivative, Extremum, Integral, Limit, Product, Sum
 from derive.language.node import SCALAR, Node
@@ -78,10 +78,12 @@ def _by_differences(scope: Scope, node: Derivative, directions: Sequence[Real]) 
         raise Unsupported(f"${node}$ is inside another derivative: write it as one derivative")
     scope.ledger.methods.add("float")
     centre, order = scope.value(node.variable), len(directions)
+    seen: list[Real] = []
 
     def difference(at: Real, rest: Sequence[Real], step: fmpq) -> Real:
         if not rest:
-            return scope.where({node.variable: at}).value(node.body)
+            seen.append(scope.where({node.variable: at}).value(node.body))
+            return seen[-1]
         ahead, behind = (difference(at + rest[0] * h, rest[1:], step) for h in (step, -step))
         return (ahead - behind) * (1 / (2 * step))
 
@@ -91,6 +93,6 @@ def _by_differences(scope: Scope, node: Derivative, directions: Sequence[Real]) 
     if scope.ledger.careful:  # a central difference gives a corner the mean of its two slopes
         beside = difference(centre + v.total(directions) * (3 * step), directions, step)
         error = max(error, v.magnitude(fine - beside))
-    if error > (v.magnitude(fine) + 1) * arb(2) ** -8:
+    if error > max(map(v.magnitude, (fine, *seen))) / 2**8:
         raise Unsettled(f"the difference quotients of ${node}$ do not settle")
     return v.widen(fine, 4 * error)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
@@ -39,11 +39,20 @@ class Bounds:
 
     def rational_ends(self) -> tuple[fmpq | None, fmpq | None]:
         """The ends, moved just inside if they are irrational."""
-        lower, upper = self.lower, self.upper
+        lower: Real = self.lower
+        upper: Real = self.upper
         return (
             lower.upper().fmpq() if type(lower) is arb else lower,
             upper.lower().fmpq() if type(upper) is arb else upper,
         )
+
+    def above(self, end: Real, strictly: bool) -> Bounds:
+        tighter = self.lower is None or end > self.lower
+        return replace(self, lower=end, lower_open=strictly) if tighter else self
+
+    def below(self, end: Real, strictly: bool) -> Bounds:
+        tighter = self.upper is None or end < self.upper
+        return replace(self, upper=end, upper_open=strictly) if tighter else self
 
 
 class Drawer:

@@ -22,7 +22,7 @@ from derive.numeric import derivatives, extrema, functions, limits, quadrature, 
 from derive.numeric import values as v
 from derive.numeric.comparison import decide
 from derive.numeric.errors import Undefined, Unsettled, Unsupported
-from derive.numeric.point import Point
+from derive.numeric.point import MOST_ENTRIES, Point
 from derive.numeric.values import Real
 
 BITS = 192
@@ -148,6 +148,7 @@ def _power(scope: Scope, node: a.Power) -> Real:
     if node.base is s.E:
         return functions.apply("exp", exponent)
     base = scope.value(node.base)
+    scope.ledger.work += min(abs(n or 0).bit_length(), 64) // 2
     if n is None and v.is_matrix(base):
         scope.ledger.work += _SPECTRAL_WORK
         return spectral.fractional_power(base, exponent)
@@ -231,6 +232,8 @@ def _structural(scope: Scope, node: Node) -> Real:
     size, value = scope.point.size, scope.value
     match node:
         case a.Identity(order):
+            if size(order) ** 2 > 25 * MOST_ENTRIES:
+                raise Unsupported(f"${node}$ is too large to write out: name its size instead")
             return v.identity(size(order))
         case a.Zero(rows, columns):
             return v.zeros(size(rows), size(columns))

@@ -75,10 +75,11 @@ def _on_a_line(node: Extremum, objective: Objective, careful: bool) -> arb:
     peaks.sort(key=lambda i: heights[i], reverse=True)
     best = [_golden(at, arb(grid[i - 1]), arb(grid[i + 1])) for i in peaks[: 16 if careful else 3]]
     # Towards an end of the range the values either level off or grow without bound.
-    for last, before in ((0, 1), (-1, -2)):
+    for last, before, earlier in ((0, 1, 2), (-1, -2, -3)):
         if heights[last].is_finite() and heights[last] >= heights[before]:
             rise = abs(found[last] - found[before])
-            if not rise < (abs(found[before]) + 1) / 2**20:
+            slowing = not rise > abs(found[before] - found[earlier]) / 4
+            if not (slowing and rise < (abs(found[before]) + 1) / 2**20):
                 raise Undefined("where $@$ is finite", node)
             best.append(v.widen(found[last], rise))
     if not best:

@@ -11,11 +11,11 @@ from derive.numeric.errors import Undefined
 from derive.numeric.values import Real
 
 
-def _orthonormal(raw: Real, turn: int) -> Real:
+def orthonormal(raw: Real, turn: int) -> Real:
     """Orthonormal columns, or rows if there are fewer of those, by the Cayley transform."""
     rows, columns = v.size(raw)
     if rows < columns:
-        return v.transpose(_orthonormal(v.transpose(raw), turn))
+        return v.transpose(orthonormal(v.transpose(raw), turn))
     lower = v.tabulate(
         rows, rows, lambda i, j: v.entry(raw, i, j) if j < min(i, columns) else v.ZERO
     )
@@ -33,7 +33,7 @@ def _similar(spectrum: tuple[int, int], orthogonally: bool) -> Callable[[Real, i
         order = _order(raw)
         ranks = [*range(1, order), *range(1, order), *range(1, order), 0, order]
         rank = ranks[turn // 8 % len(ranks)]
-        basis = _orthonormal(raw, turn) if orthogonally else raw
+        basis = orthonormal(raw, turn) if orthogonally else raw
         weights = v.diagonal([fmpq(spectrum[i < rank]) for i in range(order)])
         return v.product(basis, weights, v.inverse(basis))
 
@@ -52,7 +52,7 @@ def _nilpotent(raw: Real, turn: int) -> Real:
 
 
 def _normal(raw: Real, turn: int) -> Real:
-    return _orthonormal(raw, turn) * v.entry(raw, 0, 0) + v.identity(_order(raw))
+    return orthonormal(raw, turn) * v.entry(raw, 0, 0) + v.identity(_order(raw))
 
 
 def _masked(raw: Real, kept: Callable[[int, int], bool]) -> Real:
@@ -69,7 +69,7 @@ def _order(raw: Real) -> int:
 # The first that meets an equation is taken, so wider families come before those inside them.
 FORMS = (
     _normal,
-    _orthonormal,
+    orthonormal,
     _similar((-1, 1), False),
     _similar((0, 1), False),
     _similar((-1, 1), True),

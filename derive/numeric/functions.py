@@ -173,7 +173,9 @@ def whole_power(base: Real, exponent: int) -> Real:
         if sign(base) == 0:
             return ZERO
         return apply("exp", exponent * apply("log", abs(base))) * sign(base) ** (exponent % 2)
-    if height(base) * exponent > EXACT_BITS and (is_matrix(base) or abs(base) not in (0, 1)):
+    if height(base) * exponent * size(base)[0] ** 2 > EXACT_BITS and (
+        is_matrix(base) or abs(base) not in (0, 1)
+    ):
         base = ball(base)
     result = None
     while exponent:

@@ -10,18 +10,18 @@ from typing import cast
 from flint import ctx, fmpq, fmpq_mat
 
 from derive.language import algebra as a
-from derive.language.calculus import Sum
+from derive.language.calculus import Derivative, Sum
 from derive.language.goals import unnamed
 from derive.language.node import Node
-from derive.language.relations import STRICT, Relation
+from derive.language.relations import Relation
 from derive.language.symbols import OWN_INDEX, REALS, Index, Named, Variable, number
 from derive.language.traverse import CACHE_SIZE, contains, free_symbols, substitute, walk
 from derive.numeric import values as v
 from derive.numeric.comparison import truth
 from derive.numeric.draws import Bounds
-from derive.numeric.errors import Skip, Undefined
+from derive.numeric.errors import Skip, Undefined, Unsettled
 from derive.numeric.evaluate import Scope
-from derive.numeric.forms import FORMS
+from derive.numeric.forms import FORMS, orthonormal
 from derive.numeric.point import Point, Slot, symbol_of
 from derive.numeric.roots import roots
 from derive.numeric.spectral import definiteness, is_asymmetric
@@ -30,6 +30,7 @@ from derive.numeric.values import Real
 _LINEAR = (a.Add, a.Neg, a.Transpose, a.Trace, a.Block, a.Part, a.Diag, a.Vec, a.Entry, Relation)
 _BILINEAR = (a.Mul, a.Hadamard, a.Kronecker, a.Inner)
 _MOST_UNKNOWNS = 150
+_MOST_INSTANCES = 400
 
 
 def bounds_of(slot: Slot, point: Point) -> Bounds:
@@ -67,23 +68,29 @@ def instances(relation: Relation, point: Point) -> list[Relation]:
     indices = _running_indices(relation)
     if not indices:
         return [relation]
-    top = min(max(point.sizes.values(), default=4), _MOST_UNKNOWNS)
-    drawn = {slot[1] for slot in point.values if isinstance(slot, tuple)}
-    shifted = any(isinstance(n, a.Member) and n.index not in indices for n in walk(relation))
-    values = sorted({*range(1, top + 1), *(() if shifted else drawn)})
-    found = (_instance(relation, chosen) for chosen in product(values, repeat=len(indices)))
-    return [instance for instance in found if _in_range(instance, point)]
+    drawn = [slot[1] for slot in point.values if isinstance(slot, tuple)]
+    span = range(min([1, *drawn]), max([*point.sizes.values(), *drawn] or [4]) + 1)
+    if len(span) ** len(indices) > _MOST_INSTANCES:
+        raise Unsettled(f"${relation}$ has too many instances to check")
+    point.meter.work += 10 * len(span) ** len(indices)
+    found = (_instance(relation, chosen) for chosen in product(span, repeat=len(indices)))
+    return [instance for instance in found if _in_range(instance, point, span)]
 
 
 @lru_cache(CACHE_SIZE)
 def _instance(relation: Relation, values: tuple[int, ...]) -> Relation:
     chosen = dict(zip(_running_indices(relation), map(number, values), strict=True))
-    return cast(Relation, substitute(relation, chosen))  # type: ignore[arg-type]
+    return cast(Relation, substitute(relation, chosen))
 
 
-def _in_range(relation: Relation, point: Point) -> bool:
+def _in_range(relation: Relation, point: Point, span: range) -> bool:
+    """Whether it speaks only of entries that exist and of members within the span."""
+    scope = Scope(point)
+    indices = [node.index for node in walk(relation) if isinstance(node, a.Member)]
     try:
-        Scope(point).value(a.Block(((relation.left, relation.right),)))
+        if not all(scope.whole(i) in span for i in indices if not contains(i, Index)):
+            return False
+        scope.value(relation.left), scope.value(relation.right)
     except Undefined as error:
         return not isinstance(error.subject, a.Entry)
     return True
@@ -91,7 +98,11 @@ def _in_range(relation: Relation, point: Point) -> bool:
 
 def _sides(relation: Relation, point: Point) -> list[tuple[Real, Real]]:
     scope = Scope(point)
-    return [(scope.value(r.left), scope.value(r.right)) for r in instances(relation, point)]
+    found = [(scope.value(r.left), scope.value(r.right)) for r in instances(relation, point)]
+    point.meter.work += (
+        (scope.ledger.work + 4) * (4 + sum(len(v.entries(x)) for x, _ in found[:1])) // 4
+    )
+    return found
 
 
 @lru_cache(CACHE_SIZE)
@@ -115,9 +126,9 @@ def is_met(relation: Relation, point: Point, *, solved: bool = False) -> bool:
         return False
     for left, right in sides:
         found = truth(left, relation.symbol, right)
-        if found is None and solved and relation.symbol not in (*STRICT, "!="):
+        if found is None and solved and relation.symbol == "=":
             narrow = v.radius(left - right) < (v.magnitude(left) + 1) * 2.0 ** (-ctx.prec // 2)
-            found = narrow and relation.symbol == "="
+            found = narrow and point.is_tame(16)  # near enough to 0, sin x = x would pass
         if not found:
             return False
     return True
@@ -210,6 +221,8 @@ def _degree(node: Node, variable: Node) -> int:
         return 1
     if variable not in free_symbols(node) or isinstance(node, Variable):
         return 0
+    if isinstance(node, Derivative):  # a guess, right for a quadratic; every solution is checked
+        return 1
     if isinstance(node, _BILINEAR):
         return min(2, sum(_degree(child, variable) for child in node.children))
     if isinstance(node, _LINEAR):
@@ -237,6 +250,7 @@ def _by_linear_system(
     mirrored = [{(i, j), (j, i) if symbol.symmetric else (i, j)} for i, j in cells]
     basis = [v.tabulate(rows, columns, lambda i, j, m=m: fmpq(int((i, j) in m))) for m in mirrored]  # type: ignore[misc]
     base = _residuals(system, point)
+    point.meter.work += len(base) * len(cells) ** 2 // 8
     moved = [_residuals(system, point.changed({slot: current + unit})) for unit in basis]
     slopes = [[after[i] - before for after in moved] for i, before in enumerate(base)]
     for steps in _steps(slopes, base, [len(m) for m in mirrored]):
@@ -267,13 +281,15 @@ def _steps(slopes: list[list[Real]], base: list[Real], weights: list[int]) -> It
 def _by_one_entry(
     equation: Relation, earlier: Sequence[Relation], point: Point, slot: Slot
 ) -> Iterator[Real]:
-    """Roots of one scalar equation along one entry, or along the variable's own direction."""
-    current = point.values[slot]
-    if len(_residuals([equation], point)) != 1:
-        return
-    corner = v.tabulate(*v.size(current), lambda i, j: fmpq(int(i == j == 0)))
-    lines = [(current - corner * v.entry(current, 0, 0), corner)] if v.is_exact(current) else []
-    for origin, direction in lines + [(current * 0, current)] * v.is_matrix(current):
+    """Roots along one entry, along the variable itself, or along an orthonormal matrix."""
+    current, raw = point.values[slot], point.raw[slot]
+    lines = [(current * 0, orthonormal(raw, point.turn))] if v.is_exact(raw) else []
+    if len(_residuals([equation], point)) == 1:
+        corner = v.tabulate(*v.size(current), lambda i, j: fmpq(int(i == j == 0)))
+        lines = [(current * 0, current)] * v.is_matrix(current)
+        if v.is_exact(current):
+            lines.insert(0, (current - corner * v.entry(current, 0, 0), corner))
+    for origin, direction in lines:
 
         def at(t: Real, origin: Real = origin, direction: Real = direction) -> Real:
             return v.add(origin, v.multiply(t, direction))

@@ -10,6 +10,7 @@ from derive.language import algebra as a
 from derive.language import calculus as c
 from derive.language.claims import Assumption
 from derive.language.goals import Goal
+from derive.language.node import Node
 from derive.language.probability import Indicator
 from derive.language.relations import STRICT, Relation
 from derive.language.symbols import Call, Dimension, Variable
@@ -41,7 +42,7 @@ class Effort:
 EFFORTS = {
     "confirm": Effort(largest=5, each=1, points=12, cost=1500, descent=0),
     "quick": Effort(largest=5, each=1, points=24, cost=4000, descent=3000),
-    "full": Effort(largest=7, each=2, points=150, cost=25_000, descent=24_000),
+    "full": Effort(largest=7, each=2, points=150, cost=25_000, descent=45_000),
 }
 _SCALES: tuple[Scale, ...] = ("special", "wide", "small", "wild", "moderate", "wild", "special")
 _ESTIMATED = (c.Integral, c.Extremum, c.Limit)
@@ -54,7 +55,7 @@ def judge(goal: Goal, seed: int, effort: str) -> Evidence:
     try:
         _explore(search, effort)
     except Unsupported as error:
-        return Evidence("unknown", str(error))
+        return Evidence("unknown", str(error), witnessed=bool(search.drawn))
     except Refuted as refuted:
         return _refutation(search, refuted.trial, effort)
     return _summary(search, effort)
@@ -62,6 +63,8 @@ def judge(goal: Goal, seed: int, effort: str) -> Evidence:
 
 def _explore(search: Search, effort: str) -> None:
     plan, symbol, sampler = EFFORTS[effort], search.goal.relation.symbol, search.sampler
+    if sampler.deferred:
+        raise Unsupported("code cannot be checked under an assumption about random variables")
     if not sampler.symbols:
         search.test(sampler.draw({}), PRECISIONS[2 * _is_rigorous(search.goal) :])
         return
@@ -82,9 +85,9 @@ def _is_rigorous(goal: Goal) -> bool:
 def _sample(search: Search, choices: list[Sizes], plan: Effort) -> None:
     goal = search.goal
     # A rational identity that fails anywhere fails almost everywhere; a piecewise one need not.
-    piecewise = contains(goal.relation, (a.Apply, a.Norm, a.Power, Indicator)) or goal.hypotheses
-    wanted = plan.points * (3 if goal.relation.symbol in INEQUALITIES else 1 if piecewise else 0.4)
-    wanted = max(wanted, len(choices))
+    varied = goal.hypotheses or contains(goal.relation, (a.Apply, a.Norm, a.Power, Indicator))
+    searched = goal.relation.symbol in INEQUALITIES or any(map(_has_corner, walk(goal.relation)))
+    wanted = max(len(choices), plan.points * (4 if searched else 1 if varied else 0.4))
     for tried, (sizes, scale) in enumerate(_schedule(search, choices, plan)):
         valid = len(search.held)
         # The first round, through the sizes, may run over; so may a search that has nothing yet.
@@ -96,6 +99,11 @@ def _sample(search: Search, choices: list[Sizes], plan: Effort) -> None:
             return
         search.asked.append(sizes)
         search.test(search.sampler.draw(sizes, scale))
+
+
+def _has_corner(node: Node) -> bool:
+    corners = ("abs", "max", "min", "sign")
+    return isinstance(node, Indicator) or (isinstance(node, a.Apply) and node.function in corners)
 
 
 def _schedule(search: Search, choices: list[Sizes], plan: Effort) -> Iterator[tuple[Sizes, Scale]]:
@@ -132,14 +140,17 @@ def _with_larger_counts(search: Search, sizes: Sizes, scale: Scale) -> Sizes:
 
 def _look_closer(search: Search) -> None:
     """For what ordinary points miss: differences too small, and sizes too large."""
-    sampler, limit = search.sampler, search.cost + 10_000
+    sampler, limit = search.sampler, search.cost + 16_000
     first = search.held[0].point
     if "interval" in search.held[0].methods and search.cost < 40_000:
         search.test(first, PRECISIONS[2:])
-    for dimension in _counts(search):
-        for n in range(8, 65):
-            if search.cost < limit and sampler.allows(sizes := first.sizes | {dimension: n}):
-                search.test(sampler.draw(sizes))
+    trials: list[tuple[int, Scale]] = [(n, "special") for n in (32, 32, 64, 64)]
+    trials += [(n, "moderate") for n in (200, *range(8, 65), 1000, 4000)]
+    for n, scale in trials:
+        for dimension in _counts(search):
+            sizes = first.sizes | {dimension: n}
+            if search.cost + n * len(first.values) < limit and sampler.allows(sizes):
+                search.test(sampler.draw(sizes, scale))
     sized = [d for d in sampler.dimensions if d in sampler.shape_dimensions]
     if not sized or search.goal.relation.symbol not in INEQUALITIES or search.goal.hypotheses:
         return
@@ -222,7 +233,7 @@ def _account(search: Search, trials: list[Trial], outcome: str) -> Evidence:
 def _summary(search: Search, effort: str) -> Evidence:
     evidence = _account(search, search.held, "holds")
     if reason := _shortfall(search, effort):
-        witnessed = bool(search.held or search.obstacle or search.tie)
+        witnessed = bool(search.held or search.obstacle or search.tie or search.unconfirmed)
         return replace(evidence, outcome="unknown", reason=reason, witnessed=witnessed)
     typical = [trial for trial in search.held if trial.point.scale == "moderate"]
     if effort == "quick" or not typical:
@@ -234,6 +245,8 @@ def _shortfall(search: Search, effort: str) -> str:
     """Why the points that held are not enough to go on, if they are not."""
     if search.tie:
         return "the two sides seem to be equal at some values, which the relation does not allow"
+    if 4 * search.unconfirmed > len(search.held):
+        return "the two sides seem to differ, but a second, finer evaluation did not converge"
     if not search.drawn:
         return "no values were found that meet the assumptions: check that they can all hold"
     if not search.held:

@@ -15,12 +15,13 @@ from derive.language.node import Node, Size
 from derive.language.probability import AnyLaw
 from derive.language.symbols import AnyFunction, Dimension, Variable
 from derive.language.traverse import walk
-from derive.numeric.errors import Undefined
-from derive.numeric.values import Real, to_array
+from derive.numeric.errors import Undefined, Unsupported
+from derive.numeric.values import Real, magnitude, to_array
 
 if TYPE_CHECKING:
     from derive.numeric.concrete import ConcreteFunction
 
+MOST_ENTRIES = 10_000
 Sizes = dict[Dimension, int]
 Slot = Any  # a Variable, a free Index, or (Variable, i) for the i-th member of a family
 
@@ -49,6 +50,13 @@ def size_at(size: Size, sizes: Sizes) -> int:
 
 
 @dataclass
+class Meter:
+    """The work spent on making points, which all the points of one sampler share."""
+
+    work: int = 0
+
+
+@dataclass
 class Point:
     """`values` meet the hypotheses. They were made from `raw`, which a search may vary freely."""
 
@@ -59,6 +67,7 @@ class Point:
     raw: dict[Slot, Real] = field(default_factory=dict)
     turn: int = 0  # picks among the ways of meeting an equation
     scale: str = "moderate"  # at which it was drawn
+    meter: Meter = field(default_factory=Meter)
 
     def size(self, size: Size) -> int:
         return size_at(size, self.sizes)
@@ -67,7 +76,15 @@ class Point:
         symbol = symbol_of(slot)
         if not isinstance(symbol, Variable):
             return 1, 1
-        return self.size(symbol.rows), self.size(symbol.columns)
+        rows, columns = self.size(symbol.rows), self.size(symbol.columns)
+        if rows * columns > MOST_ENTRIES:
+            raise Unsupported(f"${symbol}$ has over {MOST_ENTRIES} entries: name its sizes instead")
+        return rows, columns
+
+    def is_tame(self, bits: int) -> bool:
+        """Whether every variable is 0, or within a factor of 2^bits of 1."""
+        sizes = map(magnitude, self.values.values())
+        return all(size == 0 or 2.0**-bits <= size <= 2.0**bits for size in sizes)
 
     def member(self, family: Variable, index: int) -> Real:
         """A family has no end, so each member is drawn when it is first needed."""
@@ -85,7 +102,7 @@ class Point:
 
     def remade(self, values: dict[Slot, Real], raw: dict[Slot, Real]) -> Point:
         fixed = self.sizes, self.functions, self.draw_member
-        return Point(*fixed, values, raw, self.turn, self.scale)
+        return Point(*fixed, values, raw, self.turn, self.scale, self.meter)
 
 
 def dimensions_in_shapes(*roots: Node) -> set[Dimension]:

@@ -81,13 +81,12 @@ def integral(scope: Scope, node: Integral) -> Real:
         raise Unsupported(f"${node}$ cannot be evaluated here")
     scope.ledger.methods.add("quadrature")
     nothing = v.zeros(*map(scope.point.size, shape(node)))
-    ends = [scope.end(end) for end in (node.lower, node.upper)]
-    if None in ends:
-        direction = infinite_sign(node.upper) - infinite_sign(node.lower)
-    elif not (direction := v.known_sign(ends[1] - ends[0]) or 0) and v.is_exact(ends[1] - ends[0]):
-        return nothing
+    ends: list[Real] = [scope.end(end) for end in (node.lower, node.upper)]
+    direction = infinite_sign(node.upper) - infinite_sign(node.lower)
+    if all(end is not None for end in ends):
+        direction = v.sign(ends[1] - ends[0])
     if not direction:
-        raise Imprecise
+        return nothing
     lower, upper = (end if end is None else arb(end) for end in ends[:: 1 if direction > 0 else -1])
 
     def of(expression: Node) -> Integrand:

@@ -10,7 +10,7 @@ from flint import ctx, fmpq
 
 from derive.language import algebra as a
 from derive.language.goals import Goal, unnamed
-from derive.language.node import Node
+from derive.language.node import SCALAR, Node
 from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
 from derive.language.shapes import shape
 from derive.language.symbols import AnyFunction, Dimension, Index, Number, Variable
@@ -29,7 +29,7 @@ from derive.numeric.hypotheses import (
     slots_in,
     solve_equations,
 )
-from derive.numeric.point import Point, Sizes, Slot, dimensions_in_shapes, size_at, symbol_of
+from derive.numeric.point import Meter, Point, Sizes, Slot, dimensions_in_shapes, size_at, symbol_of
 from derive.numeric.routing import is_stochastic
 from derive.numeric.spectral import is_asymmetric
 from derive.numeric.values import Real
@@ -54,6 +54,7 @@ class Sampler:
         self._conditions = [h for h in rest if h.symbol != "="]
         self._equations = sorted((h for h in rest if h.symbol == "="), key=_variable_count)
         self._functions: dict[tuple[object, ...], ConcreteFunction] = {}
+        self.meter = Meter()
         self.attempts = 12 if rest else 3
 
     @cached_property
@@ -150,10 +151,11 @@ class Sampler:
         rng, turn = self.rng, self.rng.getrandbits(30)
 
         def draw_member(point: Point, slot: Slot) -> Real:
-            own = Random(f"{turn}/{slot[0].name}/{slot[1]}")
+            alike = drawer.scale == "special" and turn % 2  # all the members equal
+            own = Random(f"{turn}/{slot[0].name}/{0 if alike else slot[1]}")
             return self._value(point, slot, Drawer(own, drawer.scale))
 
-        point = Point(sizes, {}, draw_member, turn=turn, scale=drawer.scale)
+        point = Point(sizes, {}, draw_member, turn=turn, scale=drawer.scale, meter=self.meter)
         for symbol in self.symbols:
             if isinstance(symbol, AnyFunction):
                 point.functions[symbol] = self._function(symbol, sizes)
@@ -180,7 +182,7 @@ class Sampler:
 
     def _value(self, point: Point, slot: Slot, drawer: Drawer) -> Real:
         symbol, (rows, columns), rng = symbol_of(slot), point.shape(slot), drawer.rng
-        bounds = bounds_of(slot, point)
+        bounds = self._bounds(slot, point)
         if drawer.scale == "special" and rng.random() < 0.25:  # ties, such as x = y
             kind = symbol.fields[1:]
             if twins := [x for s, x in point.values.items() if symbol_of(s).fields[1:] == kind]:
@@ -195,6 +197,20 @@ class Sampler:
         ):
             return drawer.low_rank(rows, columns, symbol.symmetric)
         return drawer.draw(rows, columns, symbol.structure, bounds)
+
+    def _bounds(self, slot: Slot, point: Point) -> Bounds:
+        """The declared range, cut down by hypotheses that compare it with what is already drawn."""
+        bounds = bounds_of(slot, point)
+        for order in (h for h in self._conditions if h.symbol in ORDERS):
+            smaller, larger = (order.left, order.right)[:: -1 if order.symbol in DESCENDING else 1]
+            for side, end, cut in (
+                (larger, smaller, Bounds.above),
+                (smaller, larger, Bounds.below),
+            ):
+                known = all(s in point.values or s in point.sizes for s in free_symbols(end))
+                if side is slot and known and shape(end) == SCALAR:
+                    bounds = cut(bounds, Scope(point).value(end), order.symbol in STRICT)
+        return bounds
 
     @cached_property
     def _annihilations(self) -> list[Relation]:
@@ -266,15 +282,15 @@ def _assignments(node: Node, value: Real, point: Point) -> dict[Slot, Real]:
                 if _assignments(term, value, point):
                     rest = [Scope(point).value(other) for other in terms[:i] + terms[i + 1 :]]
                     return _assignments(term, value - v.total(rest), point)
-        case a.Block(rows):
-            found, top = {}, 0
-            for row in rows:
+        case a.Block(lines):
+            found: dict[Slot, Real] = {}
+            top = 0
+            for line in lines:
                 left = 0
-                for block in row:
+                for block in line:
                     height, width = map(point.size, shape(block))
-                    found |= _assignments(
-                        block, v.submatrix(value, top, left, height, width), point
-                    )
+                    part = v.submatrix(value, top, left, height, width)
+                    found |= _assignments(block, part, point)
                     left += width
                 top += height
             return found

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from derive.language.goals import Goal
 from derive.language.node import SCALAR, Node
 from derive.language.shapes import known_shape
@@ -27,13 +29,18 @@ class Search:
 
     def __init__(self, goal: Goal, seed: int) -> None:
         self.goal, self.sampler = goal, Sampler(goal, seed)
-        self.cost = 0
+        self.meter = self.sampler.meter
         self.held: list[Trial] = []
         self.tie: Trial | None = None
         self.asked: list[Sizes] = []  # every choice of sizes at which a point was sought
         self.drawn = 0  # points that met the assumptions
+        self.unconfirmed = 0  # differences that a second look neither bore out nor explained
         self.obstacle = ""  # why the first point that could not be settled was not
         self._undefined: dict[tuple[str, Node | None], Undefined] = {}
+
+    @property
+    def cost(self) -> int:
+        return self.meter.work
 
     def top(self, sizes: Sizes) -> int:
         """The largest dimension that is the size of something."""
@@ -53,8 +60,10 @@ class Search:
         try:
             return try_point(self.sampler, point, ledger, precisions)
         finally:
-            overhead = 8 + 4 * len(point.values) + 20 * len(self.goal.hypotheses)
-            self.cost += (ledger.work + overhead) * (8 + self.top(point.sizes) ** 2) // 8
+            overhead = 8 + 4 * len(point.values)
+            entries = [prod(v.size(value)) for value in point.values.values()]
+            bulk = max([self.top(point.sizes) ** 2, *entries])
+            self.meter.work += (ledger.work + overhead) * (8 + bulk) // 8
 
     def confirmed(self, trial: Trial) -> Trial | None:
         """The trial again if it rests on an estimate, this time looking for what that missed."""
@@ -62,12 +71,16 @@ class Search:
             return None
         if trial.methods <= {"exact", "interval"}:
             return trial
-        return self.peek(trial.point, PRECISIONS, careful=True)
+        if not trial.point.is_tame(12 if "float" in trial.methods else 24):
+            return None  # error estimates are not to be trusted at such scales
+        again = self.peek(trial.point, PRECISIONS, careful=True)
+        self.unconfirmed += again is None
+        return again
 
     def test(self, point: Point | None, precisions: tuple[int, ...] = PRECISIONS) -> Trial | None:
         """The trial if the relation holds here. Raises Refuted if it certainly does not."""
         if point is None:
-            self.cost += 20
+            self.meter.work += 20
             return None
         self.drawn += 1
         try:
@@ -78,8 +91,8 @@ class Search:
         except Unsettled as error:
             self.obstacle = self.obstacle or str(error)
             return None
-        if trial and trial.outcome == "fails" and not (trial := self.confirmed(trial)):
-            self.obstacle = "a difference between the two sides was seen, but not confirmed"
+        if trial and trial.outcome == "fails":
+            trial = self.confirmed(trial)
         if trial is None:
             return None
         if trial.outcome == "fails":

@@ -9,7 +9,7 @@ from flint import arb, fmpq
 
 from derive.numeric import values as v
 from derive.numeric.draws import Scale
-from derive.numeric.point import Point, Sizes, Slot
+from derive.numeric.point import Point, Sizes, Slot, symbol_of
 from derive.numeric.roots import nearest_fraction
 from derive.numeric.search import Search
 from derive.numeric.trials import Trial
@@ -29,7 +29,7 @@ def shrink(search: Search, found: Trial) -> Trial:
 
 
 def _failure(search: Search, point: Point | None) -> Trial | None:
-    search.cost += 10
+    search.meter.work += 10
     trial = search.peek(point)
     return trial if trial and trial.outcome == "fails" else None
 
@@ -64,6 +64,7 @@ def _simpler(x: Real) -> Iterator[fmpq]:
     if x != 0:
         unit = fmpq(10) ** int(abs(arb(x)).log_base(10).mid().floor().unique_fmpz())
         candidates += [nearest_fraction(x, denominator) for denominator in (1, 2, 4, 10, 100)]
+        candidates += [nearest_fraction(x / 10**k, 1) for k in range(1, 4)]
         candidates += [nearest_fraction(x / unit * 10**k, 1) * unit / 10**k for k in range(6)]
         candidates += [
             fmpq(sign) * fmpq(10) ** k
@@ -86,8 +87,9 @@ def _with_simpler_entries(search: Search, found: Trial) -> Trial:
     for _ in range(3):
         before = found
         for slot in list(found.point.raw):
-            for k in range(len(v.entries(found.point.raw[slot]))):
-                for changed in _changes(found.point, slot, k):
+            for k in range(-1, len(v.entries(found.point.raw[slot]))):
+                point = found.point
+                for changed in _roundings(point, slot) if k < 0 else _changes(point, slot, k):
                     if search.cost > limit:
                         return found
                     if simpler := _failure(search, search.sampler.settle(found.point, changed)):
@@ -96,6 +98,21 @@ def _with_simpler_entries(search: Search, found: Trial) -> Trial:
         if found is before:
             break
     return found
+
+
+def _roundings(point: Point, slot: Slot) -> Iterator[dict[Slot, Real]]:
+    """A matrix rescaled and rounded to small integers, since often only its direction matters."""
+    value = point.raw[slot]
+    if not (v.is_matrix(value) and v.is_exact(value)):
+        return
+    items = v.entries(value)
+    largest, length = max(map(abs, items)), sum(_complexity(x)[0] for x in items)
+    for top in (1, 2, 3, 4, 6, 9, 15, 30, 100, 1000) if largest else ():
+        for lift in (0, 1) if symbol_of(slot).structure == "definite" else (0,):
+            rounded = v.matrix(*v.size(value), [fmpq((x * top / largest).round()) for x in items])
+            rounded += v.identity(v.size(value)[0]) if lift else 0 * rounded
+            if sum(_complexity(x)[0] for x in v.entries(rounded)) < length:
+                yield {slot: rounded}
 
 
 def _changes(point: Point, slot: Slot, k: int) -> Iterator[dict[Slot, Real]]:

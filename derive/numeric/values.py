@@ -238,6 +238,8 @@ def ball(a: Real) -> Real:
 
 def magnitude(a: Real) -> arb:
     """An exact upper bound on the absolute value of every entry; infinite for a NaN."""
+    if type(a) is arb:
+        return a.abs_upper() if a.is_finite() else arb.pos_inf()
     bounds = (arb(item).abs_upper() for item in entries(plain(a)))
     return max(bound if bound.is_finite() else arb.pos_inf() for bound in bounds)
 
