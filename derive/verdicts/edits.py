@@ -179,7 +179,11 @@ def _orders(site: Site) -> Iterator[Node]:
 
 
 def _numbers(site: Site) -> Iterator[Node]:
-    node, value = site.node, _rational(site.node)
+    return iter(()) if site.is_exponent else _nearby_numbers(site.node)
+
+
+def _nearby_numbers(node: Node) -> Iterator[Node]:
+    value = _rational(node)
     if isinstance(node, s.Number) and re.fullmatch(r"\d*\.\d+", node.text):
         written = Decimal(node.text)
         last_place = Decimal(10) ** -len(node.text.partition(".")[2])
@@ -203,9 +207,9 @@ def _powers(site: Site) -> Iterator[Node]:
     node, parent = site.node, site.parent
     if isinstance(node, a.Apply) and node.function == "sqrt":
         yield node.arguments[0]
-    elif isinstance(node, a.Power) or isinstance(parent, a.Power):
-        return  # its exponent is edited as a coefficient
-    elif isinstance(node, _QUANTITIES) and _shape(node) == SCALAR:
+    elif isinstance(parent, a.Power):
+        yield from _nearby_numbers(node) if site.is_exponent else ()
+    elif isinstance(node, _QUANTITIES) and _shape(node) == SCALAR and not isinstance(node, a.Power):
         yield a.Power(node, TWO)
         if isinstance(parent, a.Mul | a.Quotient | p.Normal):
             yield a.Apply("sqrt", (node,))
