@@ -15,7 +15,8 @@ from derive.prove.kernel import Words
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.ratios import GENERATORS, RING, Polynomial, Ratio, Scalar
 from derive.prove.ratios import factors, generators_of, parts, ratio
-from derive.prove.rewriting import FIRST_EFFORT, Rewriting
+from derive.prove.rewriting import FIRST_EFFORT, Rewriting, Traces
+from derive.prove.scalars import exponential_part
 from derive.prove.signs import Signs
 from derive.prove.transcendental import Transcendental
 
@@ -91,9 +92,13 @@ class Canonical:
         if expression.is_Symbol:
             return self._symbol(expression)
         if expression.is_Add:
-            return sum(map(self.value, expression.args), fmpq(0))
+            traces: Traces = {}
+            rest = self._gather(expression, fmpq(1), traces)
+            return rest + self._of_traces(traces)
         if expression.is_Mul:
-            return math.prod(map(self.value, expression.args), start=fmpq(1))
+            exponent, others = exponential_part(expression)
+            growth = self.transcendental.exp(self.value(exponent))
+            return math.prod(map(self.value, others), start=growth)
         if expression.is_Pow and expression.exp.is_Integer:
             base, power = self.value(expression.base), int(expression.exp)
             if abs(power) * (len(parts(base)[0]) - 1) ** 2 > LARGEST_POWER:
@@ -114,6 +119,8 @@ class Canonical:
         level = 2 if symbol.is_positive else 1 if symbol.is_nonnegative else 0
         if origin and origin.operation == "determinant":
             level = definite.positivity(origin.arguments[0])
+            if origin.arguments[0].key in space.invertible:
+                self.signs.nonzero.add(str(RING.gen(self.index(symbol))))
         return self.generator(symbol, level)
 
     def _first_alike(self, symbol: Any) -> Any:
@@ -129,9 +136,31 @@ class Canonical:
                     return other
         return symbol
 
+    def _gather(self, expression: Expression, scale: Scalar, traces: Traces) -> Scalar:
+        """Add up the terms that are linear in traces first, so that most need no generator."""
+        if expression.is_Add:
+            return sum((self._gather(term, scale, traces) for term in expression.args), fmpq(0))
+        pieces = sympy.Mul.make_args(expression)
+        traced = [x for x in pieces if any(map(self.space.traced_word, x.free_symbols))]
+        if len(traced) != 1 or not (traced[0].is_Add or traced[0].is_Symbol):
+            return scale * self.value(expression)
+        scale = math.prod((self.value(x) for x in pieces if x is not traced[0]), start=scale)
+        if traced[0].is_Add:
+            return self._gather(traced[0], scale, traces)
+        for key, coefficient in self.rewriting.trace(self.space.traced_word(traced[0])).items():
+            traces[key] = traces.get(key, 0) + scale * coefficient
+        return fmpq(0)
+
     def _trace(self, word: str) -> Scalar:
+        total = self._of_traces(self.rewriting.trace(word))
+        self.signs.learn(total, definite.trace_positivity(self.space, word))
+        return total
+
+    def _of_traces(self, traces: Traces) -> Scalar:
         total = fmpq(0)
-        for key, coefficient in self.rewriting.trace(word).items():
+        for key, coefficient in self.rewriting.eliminate(traces).items():
+            if not coefficient:
+                continue
             if not isinstance(key, str):
                 total += coefficient * self.value(key)
             elif len(self.space.unit_cuts(key)) > 2:
@@ -139,7 +168,6 @@ class Canonical:
             else:
                 level = definite.trace_positivity(self.space, key)
                 total += coefficient * self.generator(("trace", key), level)
-        self.signs.learn(total, definite.trace_positivity(self.space, word))
         return total
 
     def words(self, block: Matrix) -> Words:
@@ -178,7 +206,13 @@ class Canonical:
         """Whether the matrix is zero, searching harder while that can still help."""
         if matrix.is_zero:
             return True
-        self.rewriting.load(part for part in self._letters(matrix))
+        self.rewriting.load(self._letters(matrix))
+        if matrix.is_scalar:
+            self.rewriting.completion.complete(EFFORTS[1])
+            # Dividing through by one exponential lets the exponents cancel before they are named.
+            terms = sympy.Add.make_args(matrix.scalar)
+            scale = sympy.exp(-exponential_part(terms[0])[0])
+            matrix = self.space.constant(sympy.Add(*(term * scale for term in terms)))
         self._refresh()
         if self._vanishes_now(matrix):
             return True

@@ -51,7 +51,9 @@ class Completion:
             _, _, first, second, shared = heapq.heappop(self._pairs)
             if first in self.rules and second in self.rules:
                 after, before = second[shared:], first[:-shared]
-                self._adopt([(1, "", self.rules[first], after), (-1, before, self.rules[second], "")])
+                self._adopt(
+                    [(1, "", self.rules[first], after), (-1, before, self.rules[second], "")]
+                )
 
     def normal_form(self, polynomial: Words) -> Words:
         """The remainder. That the difference vanishes becomes a conclusion of the certificate."""

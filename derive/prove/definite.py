@@ -88,7 +88,10 @@ def _letter_positivity(space: Workspace, letter: str) -> int:
         if key not in space.cache:
             space.cache[key] = positivity(entry.origin.arguments[0])
         inner = space.cache[key]
-        exists = entry.origin.operation == "inverse" and entry.origin.arguments[0].key in space.invertible
+        exists = (
+            entry.origin.operation == "inverse"
+            and entry.origin.arguments[0].key in space.invertible
+        )
         level = max(level, DEFINITE if inner and exists else inner)
     return level
 

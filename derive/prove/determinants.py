@@ -28,7 +28,9 @@ Vector = dict[Any, Scalar]
 def in_terms_of_earlier(canonical: Canonical, symbol: Any) -> Scalar | None:
     """A determinant as a product of those that are generators already, if it is one."""
     space = canonical.space
-    keys = canonical.keys[: canonical.keys.index(symbol)] if canonical.has(symbol) else canonical.keys
+    keys = (
+        canonical.keys[: canonical.keys.index(symbol)] if canonical.has(symbol) else canonical.keys
+    )
     earlier = [key for key in keys if space.operation(key) == "determinant"]
     own = _argument(space, symbol)
     for other in earlier:

@@ -52,7 +52,9 @@ def call(function: AnyFunction, arguments: Sequence[Matrix], taken: tuple[int, .
     )
     positive = own == SCALAR and not taken and "positive" in function.traits
     symmetric = len(vectors) == 2 and vectors[0] == vectors[1]
-    return space.derived(origin, own, function.name, symmetric=symmetric, positivity=DEFINITE * positive)
+    return space.derived(
+        origin, own, function.name, symmetric=symmetric, positivity=DEFINITE * positive
+    )
 
 
 def unit_vector(space: Workspace, size: Size, position: Expression) -> Matrix:

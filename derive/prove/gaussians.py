@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import sympy
 
@@ -11,7 +12,7 @@ from derive.prove import definite
 from derive.prove.completion import Unsupported
 from derive.prove.derivatives import gradient, hessian, jacobian
 from derive.prove.inverses import determinant, inverse
-from derive.prove.matrices import Expression, Matrix, zero
+from derive.prove.matrices import Expression, Matrix, identity, zero
 from derive.prove.monomials import ZERO, degree, terms_in
 from derive.prove.scalars import Phi, Step
 from derive.prove.substitution import assignment, parts_of, substitute
@@ -77,33 +78,49 @@ def integral(exponent: Expression, factor: Expression, variable: Matrix, alone: 
 
 
 def term_mean(
-    exponent: Expression, factor: Expression, variable: Matrix, mean: Matrix, covariance: Matrix
+    exponent: Expression,
+    factor: Expression,
+    variable: Matrix,
+    moments: Sequence[Matrix],
+    alone: bool,
 ) -> Expression:
-    """E[factor * exp(exponent)] for an exponent of degree at most 2."""
-    space = variable.space
+    """E[factor * exp(exponent)], for an exponent of degree at most 2.
+
+    Completing the square turns N(m, S) into N(m + C g, C), where g is the exponent's gradient at
+    m, -A is its Hessian, and C = (I + S A)^-1 S. This form allows a singular S.
+    """
+    space, (mean, covariance) = variable.space, moments
     if exponent is ZERO:
         return _plain_mean(factor, variable, mean, covariance)
-    if degree(space, exponent, parts_of(variable)) > 1:
-        if definite.positivity(covariance) < DEFINITE:
-            raise Unsupported("the covariance is not known to be definite")
-        weighted = density(variable, mean, covariance) * sympy.exp(exponent)
-        (((quadratic, _), constant),) = terms_in(space, weighted, parts_of(variable)).items()
-        return constant * integral(quadratic, factor, variable, alone=True)
-    # Completing the square in a linear exponent shifts the mean and leaves the covariance.
+    if degree(space, exponent, parts_of(variable)) > 2:
+        raise Unsupported("the exponent is not quadratic")
     space.use("gaussian-integral")
     slope = gradient(exponent, variable)
+    curvature, volume = -jacobian(slope, variable), ONE
+    if not curvature.is_zero:
+        if not (alone or definite.positivity(curvature)):
+            raise Unsupported("the expectation is not known to be finite")
+        stretch = identity(space, variable.heights) + covariance @ curvature
+        covariance = inverse(stretch, known=True) @ covariance
+        volume = determinant(stretch) ** -sympy.S.Half
+    slope = substitute(slope, assignment(variable, mean))
     shift = covariance @ slope
     peak = value_at(exponent, variable, mean) + (slope.T @ shift).scalar / 2
-    return sympy.exp(peak) * _plain_mean(factor, variable, mean + shift, covariance)
+    return sympy.exp(peak) * volume * _plain_mean(factor, variable, mean + shift, covariance)
 
 
-def _plain_mean(factor: Expression, variable: Matrix, mean: Matrix, covariance: Matrix) -> Expression:
+def _plain_mean(
+    factor: Expression, variable: Matrix, mean: Matrix, covariance: Matrix
+) -> Expression:
     space, bases = variable.space, parts_of(variable)
     if degree(space, factor, bases) < math.inf:
         return polynomial_mean(factor, variable, mean, covariance)
     terms = terms_in(space, factor, bases)
     return sympy.Add(
-        *(constant * _term(piece, variable, mean, covariance) for (_, piece), constant in terms.items())
+        *(
+            constant * _term(piece, variable, mean, covariance)
+            for (_, piece), constant in terms.items()
+        )
     )
 
 

@@ -64,13 +64,21 @@ def _closed_form(
             terms = terms_in(space, body.xreplace({x: y}), {y})
             euler = _beta if upper == 1 else _gamma
             return sympy.Add(
-                *(c * euler(space, u, f, y, alone and len(terms) == 1) for (u, f), c in terms.items())
+                *(
+                    c * euler(space, u, f, y, alone and len(terms) == 1)
+                    for (u, f), c in terms.items()
+                )
             )
     return _by_antiderivative(space, body, x, lower, upper)
 
 
 def _in_two_pieces(
-    space: Workspace, body: Expression, kink: Expression, x: Part, lower: Expression, upper: Expression
+    space: Workspace,
+    body: Expression,
+    kink: Expression,
+    x: Part,
+    lower: Expression,
+    upper: Expression,
 ) -> Expression:
     argument = kink.args[0]
     rate = slope(argument, x)
@@ -110,7 +118,9 @@ def _require_positive(space: Workspace, alone: bool, *values: Expression) -> Non
     space.use("euler-integrals")
 
 
-def _gamma(space: Workspace, exponent: Expression, factor: Expression, x: Part, alone: bool) -> Expression:
+def _gamma(
+    space: Workspace, exponent: Expression, factor: Expression, x: Part, alone: bool
+) -> Expression:
     inner = terms_in(space, exponent, {x})
     if len(inner) != 1 or exponent is ZERO:
         raise Unsupported("not an Euler integral")
@@ -123,7 +133,9 @@ def _gamma(space: Workspace, exponent: Expression, factor: Expression, x: Part, 
     return sympy.gamma(shape) / (order * (-constant) ** shape)
 
 
-def _beta(space: Workspace, exponent: Expression, factor: Expression, x: Part, alone: bool) -> Expression:
+def _beta(
+    space: Workspace, exponent: Expression, factor: Expression, x: Part, alone: bool
+) -> Expression:
     a, b = (power + 1 for power in _powers(factor, x, x, 1 - x))
     if exponent is not ZERO:
         raise Unsupported("not an Euler integral")

@@ -107,6 +107,8 @@ def _inverse_letter(matrix: Matrix, known: bool) -> Matrix:
 def _checked(matrix: Matrix, candidate: Matrix) -> Matrix:
     if not matrix.space.at_base_point:
         matrix.space.obligations.append(matrix @ candidate - identity(matrix.space, matrix.heights))
+    matrix.space.cache["inverse", candidate.key] = matrix
+    matrix.space.cache["inverse of", candidate.key] = matrix
     return candidate
 
 
@@ -125,6 +127,8 @@ def _square_factors(matrix: Matrix) -> tuple[Matrix, Matrix] | None:
     first = min(matrix.cell, key=order)
     if len(matrix.cell) == 1 and first and matrix.cell[first] is not ONE:
         return space.single({"": matrix.cell[first]}, matrix.shape), space.matrix_of(first)
+    if len(matrix.cell) > 1 and matrix.key == matrix.T.key:
+        return None  # a factor on one side would hide the symmetry
     for flipped, side in enumerate((matrix, matrix.T)):
         first = min(side.cell, key=order)
         ends = [k + 1 for k, letter in enumerate(first) if space.shape(letter)[1] == size]
@@ -154,8 +158,9 @@ def _low_rank(matrix: Matrix) -> tuple[Matrix, Matrix, Matrix] | None:
 
 
 def _pivot(matrix: Matrix) -> int:
+    simplest_first = sorted(range(len(matrix.heights)), key=lambda k: len(matrix.cells[k][k]))
     for test in (is_invertible, is_generically_invertible):
-        for k in range(len(matrix.heights)):
+        for k in simplest_first:
             if test(matrix.at(k, k)):
                 return k
     raise Singular
@@ -244,6 +249,8 @@ def determinant(matrix: Matrix) -> Expression:
     if matrix.is_explicit:
         return _entries(matrix).det(method="berkowitz")
     space.use("determinant-product")
+    if ("inverse of", matrix.key) in space.cache:
+        return 1 / determinant(space.cache["inverse of", matrix.key])
     if not matrix.is_single:
         return _block_determinant(matrix)
     if set(matrix.cell) == {""}:

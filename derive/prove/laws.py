@@ -52,7 +52,7 @@ def _gaussian_mean(body: Expression, variable: Matrix, moments: tuple[Matrix, ..
         groups[exponent] = groups.get(exponent, ZERO) + constant * factor
     for exponent, factor in groups.items():
         try:
-            total += gaussians.term_mean(exponent, factor, variable, *moments)
+            total += gaussians.term_mean(exponent, factor, variable, moments, len(groups) == 1)
         except Unsupported:
             total += apply_linearly(measure, factor * exp(exponent), variable)
     return total
@@ -72,7 +72,9 @@ class Arbitrary(Law):
     def mean(self, body: Expression, variable: Matrix) -> Expression:
         return self._operator(body, variable, self.parameters)
 
-    def _operator(self, body: Expression, variable: Matrix, given: tuple[Matrix, ...]) -> Expression:
+    def _operator(
+        self, body: Expression, variable: Matrix, given: tuple[Matrix, ...]
+    ) -> Expression:
         space = variable.space
         measure = Measure(("mean", self.key), given, self._operator, ONE)
         if not variable.is_scalar or given is not self.parameters:
@@ -120,7 +122,9 @@ class Continuous(Law):
     def density(self, point: Matrix) -> Expression:
         if (self.lower, self.upper) == (-oo, oo):
             return self.inner_density(point)
-        gaps = [gap for gap in (point.scalar - self.lower, self.upper - point.scalar) if gap.is_finite]
+        gaps = [
+            gap for gap in (point.scalar - self.lower, self.upper - point.scalar) if gap.is_finite
+        ]
         return self.inner_density(point) * sympy.Mul(*map(Step, gaps))
 
     def inner_density(self, point: Matrix) -> Expression:
@@ -182,7 +186,9 @@ STANDARD: dict[str, Callable[..., Law]] = {
     "beta": lambda a, b: _scalar_law(
         lambda x: x ** (a - 1) * (1 - x) ** (b - 1), gamma(a) * gamma(b) / gamma(a + b), 0, 1
     ),
-    "laplace": lambda centre, scale: _scalar_law(lambda x: exp(-abs(x - centre) / scale), 2 * scale),
+    "laplace": lambda centre, scale: _scalar_law(
+        lambda x: exp(-abs(x - centre) / scale), 2 * scale
+    ),
     "cauchy": lambda centre, scale: _scalar_law(
         lambda x: 1 / (1 + ((x - centre) / scale) ** 2), sympy.pi * scale
     ),

@@ -210,7 +210,9 @@ def identity(space: Workspace, sizes: Sizes) -> Matrix:
 def assemble(grid: Sequence[Sequence[Matrix]]) -> Matrix:
     """One matrix from rows of matrices, in the finest partition that they offer."""
     heights = [max((block.heights for block in row), key=len) for row in grid]
-    widths = [max((block.widths for block in column), key=len) for column in zip(*grid, strict=True)]
+    widths = [
+        max((block.widths for block in column), key=len) for column in zip(*grid, strict=True)
+    ]
     cells = []
     for row, height in zip(grid, heights, strict=True):
         blocks = [block.cut(height, width) for block, width in zip(row, widths, strict=True)]

@@ -42,7 +42,9 @@ def apply_linearly(measure: Measure, integrand: Expression, variable: Matrix) ->
     )
 
 
-def _of_term(measure: Measure, factor: Expression, weight: Expression, variable: Matrix) -> Expression:
+def _of_term(
+    measure: Measure, factor: Expression, weight: Expression, variable: Matrix
+) -> Expression:
     space = variable.space
     if factor * weight is ONE and measure.total is not None:
         return measure.total

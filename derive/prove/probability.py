@@ -27,7 +27,7 @@ from derive.prove.integrals import integrate
 from derive.prove.inverses import inverse
 from derive.prove.matrices import Expression, Matrix, stack
 from derive.prove.monomials import degree
-from derive.prove.scalars import logarithm
+from derive.prove.scalars import Step, logarithm
 from derive.prove.substitution import assignment, parts_of, substitute
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Part
 
@@ -108,11 +108,23 @@ class Model:
             if self.symbols.sample_token(variable) in body.depends:
                 body = samples.average_sample(self, body, variable)
             else:
-                law, letters = self.law(variable.law), self.translator.matrix(variable)
+                law, letters = self._next_to_average(body, found, held, over)
                 body = self.average_under(law, body, letters)
                 if not body.depends.isdisjoint(parts_of(letters)):
                     raise Unsupported("a variable could not be averaged out")
         return body
+
+    def _next_to_average(
+        self, body: Matrix, found: list[p.Random], held: Collection[Node], over: Collection[Node]
+    ) -> tuple[laws.Law, Matrix]:
+        """One variable, or all at once if they are Gaussian: an event may be flat in just one."""
+        has_event = any(c.has(Step) for _, _, cell in body.places() for c in cell.values())
+        tokens = {self.symbols.sample_token(variable) for variable in found}
+        if has_event and len(found) > 1 and not over and tokens.isdisjoint(body.depends):
+            letters = [self.translator.matrix(variable) for variable in found]
+            if self.is_gaussian(*letters, held=held):
+                return self._moments(stack(letters), held), stack(letters)
+        return self.law(found[0].law), self.translator.matrix(found[0])
 
     def average_under(self, law: laws.Law, body: Matrix, variable: Matrix) -> Matrix:
         self.space.use("linearity")
@@ -218,7 +230,10 @@ class Model:
         if not observed:
             return joint
         self.space.use("gaussian-conditioning")
-        ours, theirs = range(len(vector.heights)), range(len(vector.heights), len(joint.centre.heights))
+        ours, theirs = (
+            range(len(vector.heights)),
+            range(len(vector.heights), len(joint.centre.heights)),
+        )
         cross = joint.covariance.block(ours, theirs)
         gain = cross @ inverse(joint.covariance.block(theirs, theirs))
         surprise = stack([value for _, value in observed]) - joint.centre.block(theirs, [0])
@@ -290,7 +305,9 @@ class Model:
         law, other = self.law(first), self.law(second)
         if isinstance(law, laws.Finite) and first is second:
             return -sympy.Add(*(mass * sympy.log(mass) for mass in law.masses.values()))
-        sizes = law.centre.heights if isinstance(law, laws.Gaussian) else self.translator.sizes(first)
+        sizes = (
+            law.centre.heights if isinstance(law, laws.Gaussian) else self.translator.sizes(first)
+        )
         point = self.space.variable("z", sizes, (ONE,))
         self.space.tied |= point.depends
         inside = isinstance(law, laws.Continuous) and isinstance(other, laws.Continuous)

@@ -55,7 +55,11 @@ def _same_law(left: Node, right: Node, translator: Translator) -> bool:
     if isinstance(first, laws.Gaussian) and isinstance(second, laws.Gaussian):
         gaps = (first.centre - second.centre, first.covariance - second.covariance)
         return all(map(canonical.vanishes, gaps))
-    return isinstance(drawn := unnamed(left), p.Random) and drawn.law is right and not free_randoms(right)
+    return (
+        isinstance(drawn := unnamed(left), p.Random)
+        and drawn.law is right
+        and not free_randoms(right)
+    )
 
 
 def _proportional(relation: Relation, translator: Translator) -> bool:
@@ -71,21 +75,33 @@ def _proportional(relation: Relation, translator: Translator) -> bool:
         for side in (translator, translator.given({variable: elsewhere}))
     )
     canonical = translator.space.canonical
-    return canonical.vanishes(translator.space.constant(here - there)) and canonical.is_nonzero(here)
+    return canonical.vanishes(translator.space.constant(here - there)) and canonical.is_nonzero(
+        here
+    )
 
 
 def _sufficient(relation: Relation) -> Iterator[tuple[Relation, tuple[str, ...]]]:
     """The inequality, then others that imply it, each with the rules that say so."""
     yield relation, ()
     left, right = unnamed(relation.left), unnamed(relation.right)
-    if isinstance(left, a.Apply) and isinstance(right, a.Apply):
-        if left.function == right.function and left.function in _INCREASING:
-            inner = Relation(left.arguments[0], relation.symbol, right.arguments[0])
-            yield from ((reduced, ("monotone", *rules)) for reduced, rules in _sufficient(inner))
-            return
+    if inner := _inside_increasing(left, right):
+        for reduced, rules in _sufficient(Relation(inner[0], relation.symbol, inner[1])):
+            yield reduced, ("monotone", *rules)
+        return
     pointwise = Relation(_pointwise(left), relation.symbol, _pointwise(right))
     if pointwise is not Relation(left, relation.symbol, right) and not free_randoms(relation):
         yield pointwise, ("monotone-mean",)
+
+
+def _inside_increasing(left: Node, right: Node) -> tuple[Node, Node] | None:
+    """u and v, if the sides are f(u) and f(v) for one strictly increasing f."""
+    match left, right:
+        case a.Apply(name, (u,)), a.Apply(other, (v,)) if name == other and name in _INCREASING:
+            return u, v
+        case a.Add(ours), a.Add(theirs) if len(ours) == len(theirs):
+            differing = [(u, v) for u, v in zip(ours, theirs, strict=True) if u is not v]
+            return differing[0] if len(differing) == 1 else None
+    return None
 
 
 def _pointwise(node: Node) -> Node:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from derive.prove.canonical import Canonical
 
 FIRST_EFFORT = 400
-MOST_TRACED_WORDS = 400
+MOST_TRACED_WORDS = 2000
 Traces = dict[Any, Any]  # a sum of traces: of words, and of the identity (keyed by its size)
 
 
@@ -82,7 +82,7 @@ class Rewriting:
                 if self.space.shape(lead[0])[0] == self.space.shape(lead[-1])[1]:
                     self._relate(lead)
         self._relate(word)
-        return self._eliminate(self._reduced(word))
+        return self.eliminate(self._reduced(word))
 
     def _reduced(self, word: str) -> Traces:
         size = self.space.shape(word[0])[0]
@@ -102,14 +102,14 @@ class Rewriting:
                 self._add_relation(_combined(first, other, fmpq(-1)))
 
     def _add_relation(self, relation: Traces) -> None:
-        relation = self._eliminate(relation)
+        relation = self.eliminate(relation)
         lead = max((w for w in relation if isinstance(w, str)), key=order, default="")
         if lead and self.canonical.may_divide(relation[lead]):
             scale = -1 / relation.pop(lead)
             self._trace_rules[lead] = {w: c * scale for w, c in relation.items()}
             self.canonical.retire(("trace", lead))
 
-    def _eliminate(self, traces: Traces) -> Traces:
+    def eliminate(self, traces: Traces) -> Traces:
         while reducible := [word for word in traces if word in self._trace_rules]:
             word = max(reducible, key=order)
             rest = {w: c for w, c in traces.items() if w != word}

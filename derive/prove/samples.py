@@ -54,7 +54,9 @@ def _outermost(space: Workspace, body: Matrix, token: Part) -> list[Part]:
         if token in space.depends(part) and (origin := space.origin(part)):
             if origin.operation == "member" or _is_sum(space, part):
                 found[space.entries[part].part] = None
-            elif origin.bound and any(_is_indexed(space, argument) for argument in origin.arguments):
+            elif origin.bound and any(
+                _is_indexed(space, argument) for argument in origin.arguments
+            ):
                 raise Unsupported("a member inside another operator")
             else:
                 stack += [inner for argument in origin.arguments for inner in argument.parts()]
@@ -91,7 +93,11 @@ class _Sums:
         self.model, self.family, self.space = model, family, model.space
         origins: list[Any] = [self.space.origin(part) for part in sums]
         self.limits = origins[0].arguments[1:]
-        if any(a.key != b.key for o in origins for a, b in zip(o.arguments[1:], self.limits, strict=True)):
+        if any(
+            a.key != b.key
+            for o in origins
+            for a, b in zip(o.arguments[1:], self.limits, strict=True)
+        ):
             raise Unsupported("sums over different ranges of one sample")
         self.index = self.space.fresh_like(self.space.constant(1), whole=True, positivity=0)
         self.summands = [
@@ -101,7 +107,10 @@ class _Sums:
         token = model.symbols.sample_token(family)
         for summand in self.summands:
             for member in _outermost(self.space, summand, token):
-                if _is_sum(self.space, member) or _position(self.space, member).key != self.index.key:
+                if (
+                    _is_sum(self.space, member)
+                    or _position(self.space, member).key != self.index.key
+                ):
                     raise Unsupported("the terms of a sum are not independent")
         self.totals = [self.space.fresh_like(summand) for summand in self.summands]
         self.stand_ins = dict(zip(sums, self.totals, strict=True))
@@ -109,7 +118,11 @@ class _Sums:
 
     def _member_mean(self, summand: Matrix) -> Matrix:
         token = self.model.symbols.sample_token(self.family)
-        return average_sample(self.model, summand, self.family) if token in summand.depends else summand
+        return (
+            average_sample(self.model, summand, self.family)
+            if token in summand.depends
+            else summand
+        )
 
     def _summed(self, summand: Matrix) -> Matrix:
         return entrywise(lambda scalar: add_up(scalar, self.index, self.limits), summand)
@@ -156,7 +169,9 @@ class _Sums:
         return gaussians.polynomial_mean(moved, variable, self._summed(column(means)), covariance)
 
     def _exponential(self, exponent: Expression) -> Expression:
-        each = self._member_mean(self.space.constant(sympy.exp(self._with(exponent, self.summands).scalar)))
+        each = self._member_mean(
+            self.space.constant(sympy.exp(self._with(exponent, self.summands).scalar))
+        )
         return sympy.exp(self._summed(self.space.constant(sympy.log(each.scalar))).scalar)
 
     def _unevaluated(self, term: Expression) -> Expression:

@@ -48,18 +48,23 @@ def at_least(left: Expression, right: Expression) -> Expression:
     return Step(left - right)
 
 
+def exponential_part(product: Expression) -> tuple[Expression, list[Expression]]:
+    """The sum of the exponents of a product's exponential factors, and its other factors."""
+    factors = sympy.Mul.make_args(product)
+    exponents = [factor.args[0] for factor in factors if isinstance(factor, sympy.exp)]
+    return sympy.Add(*exponents), [f for f in factors if not isinstance(f, sympy.exp)]
+
+
 def logarithm(argument: Expression) -> Expression:
     """log(e^u r) = u + log r, so that the logarithm of a density is a plain quadratic."""
-    factors = sympy.Mul.make_args(argument)
-    exponents = [factor.args[0] for factor in factors if isinstance(factor, sympy.exp)]
-    others = [factor for factor in factors if not isinstance(factor, sympy.exp)]
+    exponent, others = exponential_part(argument)
     logs = [
         factor.exp * sympy.log(factor.base) if factor.is_Pow else sympy.log(factor)
         for factor in others
         if factor.as_base_exp()[0].is_positive
     ]
     rest = sympy.Mul(*(factor for factor in others if not factor.as_base_exp()[0].is_positive))
-    return sympy.Add(*exponents, *logs, sympy.log(rest))
+    return sympy.Add(exponent, *logs, sympy.log(rest))
 
 
 def slope(expression: Expression, symbol: Any) -> Expression:

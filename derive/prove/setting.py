@@ -135,14 +135,14 @@ def _consequences_in_finite_dimension(gap: Matrix) -> None:
     if not gap.is_single or gap.is_scalar or len(gap.cell) != 2 or gap.heights != gap.widths:
         return
     (short, first), (long, second) = sorted(gap.cell.items(), key=lambda item: len(item[0]))
-    sides = (space.single({short: first}, gap.shape), space.single({long: -second}, gap.shape))
     cuts = [k for k in range(1, len(long)) if space.shape(long[k])[0] == gap.heights[0]]
     if not short and first.is_Number and cuts:
         space.use("square-factors")
         for k in cuts:
             space.assume_zero(space.single({long[k:] + long[:k]: second, "": first}, gap.shape))
             space.invertible |= {space.matrix_of(word).key for word in (long[:k], long[k:])}
-        space.facts.append((inverses.determinant(sides[0]) - inverses.determinant(sides[1]), "="))
+        product = space.single({long: -second / first}, gap.shape)
+        space.facts.append((inverses.determinant(product) - 1, "="))
 
 
 def _note_inverses(relation: Node, translator: Translator) -> None:

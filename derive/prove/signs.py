@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 DEPTH = 3
 MOST_TERMS = 60
 MOST_VISITS = 150
+MOST_CASES = 4
 Term = tuple[Scalar, dict[int, int]]
 
 
@@ -86,7 +87,7 @@ class Signs:
                 self.facts[str(polynomial)] = polynomial, level, terms
                 self._memo.clear()
 
-    def without_positive_factors(self, value: Scalar, depth: int = DEPTH) -> Scalar:
+    def without_positive_factors(self, value: Scalar, depth: int = DEPTH - 1) -> Scalar:
         """A scalar of the same sign."""
         constant, found = factors(value)
         result = constant / abs(constant) if constant else constant
@@ -197,15 +198,17 @@ class Signs:
         return 0
 
     def _positive_by_cases(self, polynomial: Polynomial) -> bool:
-        """A nonnegative generator is either 0 or positive."""
-        for index in generators_of(polynomial):
-            if self.levels.get(index) == 1:
-                self._visits = 0
-                if self._sum(polynomial % RING.gen(index), DEPTH) == 2:
-                    self.levels[index] = 2
-                    level = self._sum(polynomial, DEPTH)
-                    self.levels[index] = 1
-                    self._memo.clear()
-                    if level == 2:
+        """What is nonnegative is either 0 or positive."""
+        used = set(generators_of(polynomial))
+        weak = [RING.gen(index) for index in sorted(used) if self.levels.get(index) == 1]
+        weak += [
+            f for f, level, _ in self.facts.values() if level == 1 and used >= set(generators_of(f))
+        ]
+        for candidate in weak[:MOST_CASES]:
+            self._visits = 0
+            if self._product(ratio(polynomial % candidate), DEPTH - 1) == 2:
+                with self.supposing([(ratio(candidate), 2)]):
+                    self._digest()
+                    if self._sum(polynomial, DEPTH) == 2:
                         return True
         return False

@@ -43,7 +43,9 @@ class _Substitution:
                 product = identity(space, (matrix.heights[i],))
                 for letter in word:
                     product = product @ self._part(space.matrix_of(letter), letter)
-                changes = {s: self._part(space.constant(s), s).scalar for s in symbols_in(coefficient)}
+                changes = {
+                    s: self._part(space.constant(s), s).scalar for s in symbols_in(coefficient)
+                }
                 terms += product.scaled(coefficient.xreplace(changes)).cell.items()
             return collect(terms)
 

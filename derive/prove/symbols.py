@@ -112,7 +112,10 @@ class Symbols:
         traits: dict[str, Any] = {}
         if isinstance(family, s.Variable):
             level = interval_level(family.interval) if own == SCALAR else 0
-            traits = {"symmetric": family.symmetric, "positivity": LEVELS.get(family.structure, level)}
+            traits = {
+                "symmetric": family.symmetric,
+                "positivity": LEVELS.get(family.structure, level),
+            }
         token = self.space.constant(self.sample_token(family))
         origin = Origin("member", (token, position), lambda _, moved: self.member(family, moved))
         return self.space.derived(origin, own, f"{family.name}_{{i}}", **traits)

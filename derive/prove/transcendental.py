@@ -90,6 +90,10 @@ class Transcendental:
 
     def exp(self, exponent: Scalar) -> Scalar:
         result = fmpq(1)
+        if not exponent:
+            return result
+        self.canonical.space.use("elementary-functions")
+        self.canonical.signs.load()
         for index in generators_of(parts(exponent)[0]):
             if index in self.log_arguments and (power := _constant_slope(exponent, index)):
                 exponent -= power * ratio(RING.gen(index))
@@ -206,6 +210,11 @@ class Transcendental:
             piece = self.canonical.generator(key) if powers else base
             if powers and is_new and base == -1:
                 self.canonical.relations.append(parts(piece**2)[0] - UNIT)
+                self.logs[self.canonical.index(key)] = fmpq(0)
+            if powers and (
+                not isinstance(base, Ratio) or self.canonical.signs.is_nonzero(base.numerator)
+            ):
+                self.canonical.signs.nonzero.add(str(piece.numerator))
             result *= piece ** int(coefficient.p)
         return result
 

@@ -67,9 +67,13 @@ class Translator:
         canonical = self.space.canonical
         if self.must_show:
             needed = {">": DEFINITE, ">=": SEMIDEFINITE}.get(relation)
-            if not (canonical.positivity(value) >= needed if needed else canonical.is_nonzero(value)):
+            if not (
+                canonical.positivity(value) >= needed if needed else canonical.is_nonzero(value)
+            ):
                 raise Unsupported("a cited result may be undefined here")
-        elif not (value.is_Number or value.is_positive or self.space.involves(value, self.space.local)):
+        elif not (
+            value.is_Number or value.is_positive or self.space.involves(value, self.space.local)
+        ):
             self.space.facts.append((value, relation))
 
     def demand_definite(self, matrix: Matrix, level: int) -> None:
@@ -78,7 +82,7 @@ class Translator:
                 raise Unsupported("a cited result may be undefined here")
             if matrix.depends.isdisjoint(self.space.local):
                 definite.declare(matrix, level)
-                if matrix.key != matrix.T.key:
+                if not self.space.canonical.plainly_equal(matrix, matrix.T):
                     self.space.assume_zero(matrix - matrix.T)
 
     def ends(self, interval: s.Interval) -> tuple[Expression, Expression]:
@@ -172,6 +176,8 @@ class Translator:
                 return reduce(add, map(translate, terms))
             case a.Neg(operand):
                 return -translate(operand)
+            case a.Mul((a.Transpose(a.Vec() as left), a.Vec() as right)):
+                return translate(a.Inner(left, right))
             case a.Mul(factors):
                 chain = [translate(f) for f in factors if shape(f) != SCALAR]
                 scale = sympy.Mul(*(self.scalar(f) for f in factors if shape(f) == SCALAR))
@@ -188,17 +194,25 @@ class Translator:
                 return space.constant(translate(operand).trace())
             case a.Determinant(operand):
                 return space.constant(inverses.determinant(translate(operand)))
+            case a.Inner(a.Vec(left), a.Vec(right)) if shape(left) == shape(right):
+                return translate(a.Inner(left, right))
             case a.Inner(left, right):
                 return space.constant((translate(left).T @ translate(right)).trace())
-            case a.Norm(operand, order) if order == "F" or (order in ("", "2") and ONE in shape(operand)):
+            case a.Norm(operand, order) if order == "F" or (
+                order in ("", "2") and ONE in shape(operand)
+            ):
                 square = self.scalar(a.Inner(operand, operand))
-                self.space.facts += [(square, ">=")] * (not self.space.involves(square, space.local))
+                self.space.facts += [(square, ">=")] * (
+                    not self.space.involves(square, space.local)
+                )
                 return space.constant(sympy.sqrt(square))
             case a.Block(rows):
                 return assemble([[translate(entry) for entry in row] for row in rows])
             case a.Part(operand, heights, widths, row, column):
                 whole = translate(operand)
-                return whole.block(_span(whole.heights, heights, row), _span(whole.widths, widths, column))
+                return whole.block(
+                    _span(whole.heights, heights, row), _span(whole.widths, widths, column)
+                )
             case a.Entry(operand, row, column):
                 return self._entry(translate(operand), row, column)
             case a.Diag(operand) if shape(operand)[1] is ONE:
@@ -212,12 +226,16 @@ class Translator:
             matrix = matrix.T
         for position, size in zip((row, column), matrix.shape, strict=True):
             if position is not None:
-                matrix = (functions.unit_vector(self.space, size, self.scalar(position)).T @ matrix).T
+                matrix = (
+                    functions.unit_vector(self.space, size, self.scalar(position)).T @ matrix
+                ).T
         return matrix
 
     def _inverse(self, matrix: Matrix) -> Matrix:
         if matrix.is_explicit or (matrix.is_single and set(matrix.cell) == {""}):
-            self.demand(inverses.determinant(matrix) if matrix.is_explicit else matrix.cell[""], "!=")
+            self.demand(
+                inverses.determinant(matrix) if matrix.is_explicit else matrix.cell[""], "!="
+            )
         elif self.must_show and not inverses.is_invertible(matrix):
             raise Unsupported("a cited result may be undefined here")
         return inverses.inverse(matrix, known=True)
@@ -285,7 +303,9 @@ class Translator:
         count = limits[1].scalar - limits[0].scalar + 1
         if count.is_Integer and 0 <= count <= LONGEST_EXPANDED_SUM:
             positions = (self.space.constant(limits[0].scalar + k) for k in range(count))
-            return self.space.constant(sympy.Mul(*(self.given({index: k}).scalar(body) for k in positions)))
+            return self.space.constant(
+                sympy.Mul(*(self.given({index: k}).scalar(body) for k in positions))
+            )
         inner, fresh = self.binding(index, *(limit.scalar for limit in limits))
         factor = inner.scalar(body)
         if self.space.canonical.positivity(factor) < DEFINITE:
@@ -323,7 +343,9 @@ class Translator:
             case p.Indicator(events):
                 return space.constant(self.indicator(events))
             case p.Entropy(law, other):
-                return space.constant(self.model.cross_entropy(law, law if other is None else other))
+                return space.constant(
+                    self.model.cross_entropy(law, law if other is None else other)
+                )
             case p.Divergence(law, other):
                 entropy = self.model.cross_entropy(law, law)
                 return space.constant(self.model.cross_entropy(law, other) - entropy)

@@ -157,7 +157,9 @@ class Workspace:
                 return made[j, i].T.cell
             shape = (heights[i], widths[j])
             own = traits if i == j or not symmetric else {}
-            made[i, j] = self.matrix_of(self.new(name, shape, symmetric=symmetric and i == j, **own))
+            made[i, j] = self.matrix_of(
+                self.new(name, shape, symmetric=symmetric and i == j, **own)
+            )
             return made[i, j].cell
 
         return zero(self, heights, widths).with_cells(fill)
@@ -225,7 +227,9 @@ class Workspace:
     def traced_word(self, symbol: Part) -> str:
         """The word of which this symbol is the trace, or the empty word."""
         origin = self.origin(symbol)
-        return next(iter(origin.arguments[0].cell)) if origin and origin.operation == "trace" else ""
+        return (
+            next(iter(origin.arguments[0].cell)) if origin and origin.operation == "trace" else ""
+        )
 
 
 def _trace(matrix: Matrix) -> Matrix:
