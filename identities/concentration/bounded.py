@@ -77,7 +77,7 @@ hoeffding_two_point = Lemma(
         r"$q = p e^h / (1 - p + p e^h)$, and that is at most $1/4$. Integrate twice.",
     ),
     id="hoeffding-two-point",
-    source=STRATOS.proof("H.27"),
+    source=STRATOS.lemma("H.27"),
     why="The left side is the cumulant-generating function of a centred coin with bias $p$. Every "
     "bounded law reduces to this case.",
 )
@@ -157,7 +157,7 @@ hoeffding_upper_tail = Lemma(
     "Hoeffding's inequality, upper tail",
     _tail_bound(lambda value: value - mu, optimal),
     id="hoeffding-upper-tail",
-    source=STRATOS.proof("H.31"),
+    source=STRATOS.corollary("7.1"),
     why="Chernoff's method: exponentiate, apply Markov's inequality, factorise by independence, "
     "and bound each factor.",
 )
@@ -166,7 +166,7 @@ hoeffding_lower_tail = Lemma(
     "Hoeffding's inequality, lower tail",
     _tail_bound(lambda value: mu - value, -optimal),
     id="hoeffding-lower-tail",
-    source=STRATOS.proof("H.31"),
+    source=STRATOS.corollary("7.1"),
     why="The mirror image of the upper tail: Hoeffding's lemma holds at $-t$ as well.",
 )
 
