@@ -265,6 +265,12 @@ def _law_or_variable(law: Node) -> str:
     return latex(law.body) + _given(law.given) if isinstance(law, p.LawOf) else latex(law)
 
 
+def _stacked(node: Node) -> tuple[Node, ...]:
+    """The parts of a column of blocks, which a joint density lists with commas."""
+    is_column = isinstance(node, a.Block) and all(len(row) == 1 for row in node.rows)
+    return node.children if is_column else ()
+
+
 def _probability(node: Node) -> tuple[str, int]:
     match node:
         case p.Normal():
@@ -278,10 +284,14 @@ def _probability(node: Node) -> tuple[str, int]:
             return _call(r"\mathcal{G}", factor)
         case p.Weighted(weight, variable):
             return bracket(rf"p({variable.name}) \propto {latex(weight)}", "[", "]"), ATOM
+        case p.LawOf(body, given) if _stacked(body):
+            return f"p_{{{_listed(_stacked(body))}{_given(given)}}}", ATOM
         case p.LawOf():
             return f"p_{{{_law_or_variable(node)}}}", ATOM
         case p.Density(p.Normal(mean, covariance), point):
             return _call(r"\mathcal{N}", point, given=(mean, covariance))
+        case p.Density(p.LawOf(body) as law, point) if _stacked(body) and _stacked(point):
+            return _call(latex(law), *_stacked(point))
         case p.Density(law, point):
             return _call(latex(law), point)
         case p.Expectation(body, given, over):
