@@ -31,10 +31,16 @@ class Site:
     node: Node
     parent: Node
     path: tuple[int, ...]  # from the relation down, the position among each node's children
-    symbols: tuple[Node, ...]  # all those of the statement
+    bound: tuple[Node, ...]  # the variables of the integrals and sums around it
+    symbols: tuple[Node, ...] = ()  # those of the statement that could stand here
 
     @property
     def is_value(self) -> bool:
+        """Whether it is a quantity that could be negated, scaled, inverted or transposed."""
+        if isinstance(self.parent, Relation) and self.parent.symbol == "independent":
+            return False  # no one-to-one change of a side could make that false
+        if isinstance(self.parent, c.Sum | c.Product) and self.path[-1] > 0:
+            return False  # a limit is only ever off by one
         return not isinstance(self.node, p.Law | Relation | s.Index) and not _is_infinite(self.node)
 
     @property
@@ -43,9 +49,17 @@ class Site:
         inside = (a.Mul, a.Neg, a.Transpose, a.Inverse, a.Quotient, a.Trace, c.Derivative)
         if isinstance(self.parent, a.Power):
             return self.is_value and self.is_exponent and _rational(self.node) is None
+        if isinstance(self.parent, Relation) and self.parent.symbol == "propto":
+            return False
         if isinstance(self.parent, c.Integral | c.Sum | p.Expectation):
             return False  # the same edit as in front of the operator
         return self.is_value and not isinstance(self.parent, inside)
+
+    @property
+    def must_be_positive(self) -> bool:
+        if isinstance(self.parent, a.Apply):
+            return self.parent.function in ("sqrt", "log")
+        return isinstance(self.parent, p.Normal) and self.path[-1] == 1
 
     @property
     def is_exponent(self) -> bool:
@@ -82,6 +96,8 @@ def _is_symmetric(node: Node) -> bool:
         case a.Mul(factors) if all(map(_are_transposes, factors, reversed(factors))):
             return True
         case s.Variable() if node.symmetric:
+            return True
+        case a.Diag(vector) if 1 in (_shape(vector) or ()):
             return True
     return isinstance(node, a.Identity) or _shape(node) == SCALAR
 
@@ -120,7 +136,9 @@ def _signs(site: Site) -> Iterator[Node]:
     node = site.node
     if isinstance(node, a.Neg) and not _is_infinite(node):
         yield node.operand
-    elif (site.is_term or site.is_exponent) and node is not s.number(0):
+    elif site.must_be_positive or node is s.number(0):
+        return
+    elif site.is_term or site.is_exponent:
         yield a.Neg(node)
 
 
@@ -153,7 +171,7 @@ def _inverses(site: Site) -> Iterator[Node]:
             return  # its operand's inverse prints better
         if found != SCALAR:
             yield a.Inverse(node)
-        elif isinstance(node, _QUANTITIES) and not site.is_exponent:
+        elif isinstance(node, _QUANTITIES) and not site.is_exponent and node not in site.bound:
             yield a.Quotient(ONE, node)
 
 
@@ -179,7 +197,10 @@ def _orders(site: Site) -> Iterator[Node]:
 
 
 def _numbers(site: Site) -> Iterator[Node]:
-    return iter(()) if site.is_exponent else _nearby_numbers(site.node)
+    if isinstance(site.parent, c.Sum | c.Product) and isinstance(site.node, s.Number):
+        yield s.Number(site.node.value + 1)
+    elif not site.is_exponent:
+        yield from _nearby_numbers(site.node)
 
 
 def _nearby_numbers(node: Node) -> Iterator[Node]:
@@ -209,7 +230,9 @@ def _powers(site: Site) -> Iterator[Node]:
         yield node.arguments[0]
     elif isinstance(parent, a.Power):
         yield from _nearby_numbers(node) if site.is_exponent else ()
-    elif isinstance(node, _QUANTITIES) and _shape(node) == SCALAR and not isinstance(node, a.Power):
+    elif isinstance(node, a.Power) or not site.is_value:
+        return
+    elif isinstance(node, _QUANTITIES) and _shape(node) == SCALAR:
         yield a.Power(node, TWO)
         if isinstance(parent, a.Mul | a.Quotient | p.Normal):
             yield a.Apply("sqrt", (node,))

@@ -5,7 +5,18 @@ import sys
 
 DEFAULT_TIMEOUT = 60.0  # seconds a step; searches are bounded by work, so this is a backstop
 _RECURSION_LIMIT = 5000  # twenty nested definitions are already several hundred calls deep
+_WORKER_BYTES = 4 << 30
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def limit_memory() -> None:
+    """So that one step which asks for too much fails alone, and the machine does not swap."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (_WORKER_BYTES, hard))
 
 
 def limit_process() -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice, zip_longest
 from typing import Literal, cast
 
@@ -20,7 +20,7 @@ from derive.language.goals import Goal, prepare
 from derive.language.node import Node
 from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
 from derive.language.shapes import Meaningless, ShapeError
-from derive.language.traverse import fingerprint, free_symbols
+from derive.language.traverse import bound_by, fingerprint, free_symbols
 from derive.verdicts.edits import ONE, SLIPS, Site
 from derive.verdicts.goals import search
 
@@ -113,38 +113,40 @@ def weakens(mutation: Mutation, assumptions: Sequence[Assumption], seed: int = 0
 
 
 def _candidates(relation: Relation, side: Side) -> Iterator[Mutation]:
-    places = {i: list(islice(_places(relation, (i,)), _MAX_SITES)) for i in (0, 1)}
-    written = (node for found in places.values() for node, _, _ in found)
-    named = [node for node in written if isinstance(node, _SYMBOLS)]
-    sizes = (symbol for symbol in free_symbols(relation) if isinstance(symbol, s.Dimension))
-    symbols = tuple(dict.fromkeys((*named, *sizes)))
-    sites = [Site(*place, symbols) for place in places[side == "right"]]
+    sides = [list(islice(_sites(relation, (i,), ()), _MAX_SITES)) for i in (0, 1)]
+    symbols = _symbols(relation, [site.node for sites in sides for site in sites])
+    free = set(free_symbols(relation))
+
+    def in_scope(site: Site) -> tuple[Node, ...]:
+        return tuple(n for n in symbols if free.union(site.bound).issuperset(free_symbols(n)))
+
+    sites = [replace(site, symbols=in_scope(site)) for site in sides[side == "right"]]
     inside_out = sorted(sites, key=lambda site: -len(site.path))
     for kind, edit, innermost_first in SLIPS:
         for site in inside_out if innermost_first else sites:
             yield from (Mutation(relation, kind, site.path, site.node, new) for new in edit(site))
 
 
-def _places(parent: Node, path: tuple[int, ...]) -> Iterator[tuple[Node, Node, tuple[int, ...]]]:
-    """Each editable subexpression at and under `path`, with its parent and its own path."""
+def _symbols(relation: Relation, written: list[Node]) -> tuple[Node, ...]:
+    """The names that the statement writes, and its dimensions."""
+    sizes = (symbol for symbol in free_symbols(relation) if isinstance(symbol, s.Dimension))
+    return tuple(dict.fromkeys((*(node for node in written if isinstance(node, _SYMBOLS)), *sizes)))
+
+
+def _sites(parent: Node, path: tuple[int, ...], bound: tuple[Node, ...]) -> Iterator[Site]:
+    """Each editable subexpression at and under `path`."""
     node = parent.children[path[-1]]
     if isinstance(node, s.Computed | s.AnyFunction):
         return
-    yield node, parent, path
-    if isinstance(node, _OPAQUE):
+    yield Site(node, parent, path, bound)
+    if isinstance(node, _OPAQUE) or _is_fraction(node):
         return
-    for position in _editable_children(node):
-        yield from _places(node, (*path, position))
-
-
-def _editable_children(node: Node) -> Iterator[int]:
-    """The positions of the children that are not the variables which an operator binds."""
     positions = count()
     for name, field in zip(node.field_names, node.fields, strict=True):
-        bound = name in ("variable", "over") or isinstance(field, s.Index)
+        inner = (*bound, *bound_by(node)) if name in ("body", "weight") else bound
         for position in islice(positions, _count_nodes(field)):
-            if not bound and not _is_fraction(node):
-                yield position
+            if name not in ("variable", "over", "rate") and not isinstance(field, s.Index):
+                yield from _sites(node, (*path, position), inner)
 
 
 def _is_fraction(node: Node) -> bool:

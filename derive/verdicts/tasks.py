@@ -23,6 +23,8 @@ class Task:
             return self.function(subjects[self.subject], *self.arguments)
         except RecursionError:
             return Lost("it is nested too deeply: split it into smaller steps")
+        except MemoryError:
+            return Lost("it needs too much memory: split it into smaller steps")
         except Exception as error:  # a bug in a judge must cost one step, never the run
             cause = f"{type(error).__name__}: {error}".replace("$", "")[:200]
             return Lost(f"an internal error stopped the check ({cause}): please report this step")

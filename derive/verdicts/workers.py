@@ -18,7 +18,7 @@ from typing import Any, Self
 
 from pebble import CONSTS, ProcessExpired, ProcessPool
 
-from derive.verdicts.limits import DEFAULT_TIMEOUT, limit_process
+from derive.verdicts.limits import DEFAULT_TIMEOUT, limit_memory, limit_process
 from derive.verdicts.tasks import Lost, Task
 
 _QUEUED_PER_WORKER = 8
@@ -137,6 +137,7 @@ def _initialise(subjects: Sequence[Any] | bytes, modules: Sequence[str]) -> None
     sys.stdout = sys.stderr
     threading.Thread(target=_end_with_parent, daemon=True).start()
     limit_process()
+    limit_memory()
     _import_all(modules)
     _subjects = pickle.loads(subjects) if isinstance(subjects, bytes) else subjects
 

@@ -7,6 +7,7 @@ import pytest
 import derive
 from derive import Chain, I, Lemma, derivative, det, equal, exp, log, matrix, scalar, tr, verify
 from derive.language.goals import prepare
+from derive.language.traverse import free_symbols
 from derive.verdicts.mutations import mutations, weakens
 
 n, k = derive.dimensions("n k")
@@ -48,6 +49,12 @@ def test_definitions_and_bound_variables_are_not_edited():
     for mutation in mutations(statement, sides=("left",)):
         assert mutation.old not in (A, B, u)
         assert r"\nabla_{v}" in str(mutation.edited_side)
+
+
+def test_a_bound_variable_stays_inside_its_operator():
+    statement = equal(derive.integral(c * x, x, 0, 1), c / 2)
+    assert any(m.new is x for m in mutations(statement))
+    assert all(x not in free_symbols(m.relation) for m in mutations(statement))
 
 
 def test_loosening_an_inequality_is_no_mistake():

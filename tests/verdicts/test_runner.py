@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from dataclasses import replace
 
@@ -51,6 +52,13 @@ def test_a_hung_or_killed_worker_costs_one_step(function, timeout, reason):
     assert broken.steps[0].verdict == "unchecked" and reason in broken.steps[0].reason
     assert broken.steps[1].passed and after.passed
     assert not multiprocessing.active_children()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_task_that_asks_for_too_much_memory_fails_alone():
+    with Workers([5 << 30, 1], Pace(jobs=1)) as workers:
+        greedy, modest = workers.perform([Task(bytes, 0), Task(bytes, 1)])
+    assert "too much memory" in greedy.reason and modest == b"\0"
 
 
 def test_a_worker_killed_while_idle_costs_nothing():
