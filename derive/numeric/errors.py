@@ -20,10 +20,6 @@ class Undefined(Skip):
         super().__init__(condition)
         self.condition, self.subject = condition, subject
 
-    @property
-    def restriction(self) -> str:
-        return self.condition.replace("@", str(self.subject))
-
 
 class Imprecise(Skip):
     """A ball is too wide to tell which side of a boundary it is on. More bits may tell."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
@@ -37,6 +38,7 @@ class Ledger:
     careful: bool = False  # estimated results are searched harder for what they might miss
     work: int = 0  # nodes evaluated
     methods: set[str] = field(default_factory=set)  # those whose error is only estimated
+    scans: Counter[Node] = field(default_factory=Counter)  # careful passes over each integral
     remark: str = ""  # set when a limit is approached more slowly than claimed
 
 

@@ -34,20 +34,20 @@ class Effort:
 
     largest: int  # size
     each: int  # choices of unequal sizes, for each largest one
+    least: int  # points, which are worth a far higher cost
     points: int
     cost: int
     descent: int  # the cost of optimising an inequality
 
 
 EFFORTS = {
-    "confirm": Effort(largest=5, each=1, points=12, cost=1500, descent=0),
-    "quick": Effort(largest=5, each=1, points=24, cost=4000, descent=3000),
-    "full": Effort(largest=7, each=2, points=150, cost=25_000, descent=45_000),
+    "confirm": Effort(largest=5, each=1, least=2, points=12, cost=1500, descent=0),
+    "quick": Effort(largest=5, each=1, least=3, points=24, cost=4000, descent=3000),
+    "full": Effort(largest=7, each=2, least=6, points=150, cost=25_000, descent=45_000),
 }
 _SCALES: tuple[Scale, ...] = ("special", "wide", "small", "wild", "moderate", "wild", "special")
 _ESTIMATED = (c.Integral, c.Extremum, c.Limit)
 _LOOPS = (c.Sum, c.Product)
-_ENOUGH = 3  # points
 
 
 def judge(goal: Goal, seed: int, effort: str) -> Evidence:
@@ -88,17 +88,21 @@ def _sample(search: Search, choices: list[Sizes], plan: Effort) -> None:
     varied = goal.hypotheses or contains(goal.relation, (a.Apply, a.Norm, a.Power, Indicator))
     searched = goal.relation.symbol in INEQUALITIES or any(map(_has_corner, walk(goal.relation)))
     wanted = max(len(choices), plan.points * (4 if searched else 1 if varied else 0.4))
+    budget = plan.cost * (1 if _is_rigorous(goal) else 2)
     for tried, (sizes, scale) in enumerate(_schedule(search, choices, plan)):
         valid = len(search.held)
-        # The first round, through the sizes, may run over; so may a search that has nothing yet.
-        patience = 12 if valid < _ENOUGH - (plan.descent == 0) else 4 if tried < len(choices) else 1
-        if (
-            tried >= wanted * (1 if valid >= wanted / 3 else 4)
-            or search.cost > plan.cost * patience
-        ):
+        # The first round, through the sizes, may run over; so may a search that has little yet.
+        enough = valid > 9 or len(_generic(search)) >= plan.least
+        allowed = plan.cost * 12 if not enough else budget * (4 if tried < len(choices) else 1)
+        if tried >= wanted * (1 if valid >= wanted / 3 else 4) or search.cost > allowed:
             return
         search.asked.append(sizes)
         search.test(search.sampler.draw(sizes, scale))
+
+
+def _generic(search: Search) -> list[Trial]:
+    """The points that held and were not chosen for being simple."""
+    return [trial for trial in search.held if trial.point.scale not in ("special", "small")]
 
 
 def _has_corner(node: Node) -> bool:
@@ -256,9 +260,8 @@ def _shortfall(search: Search, effort: str) -> str:
         return f"it is defined only {needs}, and no such values were found: `assume` what it needs"
     if effort == "confirm" or not search.sampler.symbols:
         return ""
-    generic = [t for t in search.held if t.point.scale not in ("special", "small")]
     reached = max(search.top(trial.point.sizes) for trial in search.held)
-    if len(generic) < _ENOUGH - 1 or reached < min(2, max(map(search.top, search.asked))):
+    if len(_generic(search)) < 2 or reached < min(2, max(map(search.top, search.asked))):
         return search.obstacle or (
             "too few values were found that meet the assumptions and leave both sides defined: "
             "define one symbol in terms of the others"

@@ -89,7 +89,8 @@ def _series(
 
     partial, largest = v.ball(empty), arb(0)
     partials: list[Real] = []
-    for j in range(1, _doublings(scope) + 1):
+    geometric = size(2**12) < max(size(0), size(1), size(2**6)) * 2.0**-120
+    for j in range(1, (12 if geometric else _doublings(scope)) + 1):
         terms = [term(k) for k in range(2**j // 2 if partials else 0, 2**j)]
         partial = reduce(combine, terms, partial)
         partials.append(partial)

@@ -95,7 +95,9 @@ def integral(scope: Scope, node: Integral) -> Real:
     whole = _Range(lower, upper, arb(0), arb(1))
     kinks = sorted(x for g in _switches(node) for x in _sign_changes(of(g), whole))
     cuts = [x for i, x in enumerate(kinks) if i == 0 or x - kinks[i - 1] > abs(x) * _NEGLIGIBLE]
-    rule = _Rule(node, of(node.body), scope.ledger.careful)
+    # Difference quotients and sums evaluate one integral many times; the first few are searched.
+    scope.ledger.scans[node] += 1
+    rule = _Rule(node, of(node.body), scope.ledger.careful and scope.ledger.scans[node] <= 3)
     pieces = [rule.over(*piece, _MOST_CUTS) for piece in pairwise([lower, *cuts, upper])]
     return v.total(pieces) * (1 if direction > 0 else -1)
 

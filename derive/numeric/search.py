@@ -24,6 +24,15 @@ class Refuted(Exception):
         self.trial = trial
 
 
+def _worded(condition: str, subject: Node | None) -> str:
+    rows, columns = (subject is not None and known_shape(subject)) or SCALAR
+    if (rows, columns) == SCALAR:
+        condition = condition.replace(r"\succeq", r"\ge").replace(r"\succ", ">")
+    elif r"\ne" in condition or (rows == columns and "@ " in condition and "succ" not in condition):
+        return ""  # what a condition on a matrix comes to at size 1
+    return condition.replace("@", str(subject)) if condition else ""
+
+
 class Search:
     """`cost` counts work done, in units of about one scalar operation of the evaluator."""
 
@@ -36,7 +45,7 @@ class Search:
         self.drawn = 0  # points that met the assumptions
         self.unconfirmed = 0  # differences that a second look neither bore out nor explained
         self.obstacle = ""  # why the first point that could not be settled was not
-        self._undefined: dict[tuple[str, Node | None], Undefined] = {}
+        self._undefined: dict[tuple[str, Node | None], None] = {}
 
     @property
     def cost(self) -> int:
@@ -86,7 +95,7 @@ class Search:
         try:
             trial: Trial | None = self._try(point, precisions, False)
         except Undefined as error:
-            self._undefined.setdefault((error.condition, error.subject), error)
+            self._undefined[error.condition, error.subject] = None
             return None
         except Unsettled as error:
             self.obstacle = self.obstacle or str(error)
@@ -107,11 +116,7 @@ class Search:
 
     def restrictions(self) -> tuple[str, ...]:
         """What being defined imposed. That an inverse matrix exists goes without saying."""
-        found = [
-            error.restriction
-            for (condition, subject), error in self._undefined.items()
-            if condition and (r"\ne" not in condition or known_shape(subject) == SCALAR)
-        ]
+        found = filter(None, (_worded(*key) for key in self._undefined))
         return (*self._on_sizes(), *list(dict.fromkeys(found))[:_MOST_RESTRICTIONS])
 
     def _on_sizes(self) -> list[str]:

@@ -40,8 +40,7 @@ def require_definite(a: Real, *, strictly: bool) -> None:
     if least is None:
         raise Imprecise
     if least < strictly:
-        relations = (r"\succeq", r"\succ") if v.is_matrix(a) else (r"\ge", ">")
-        raise Undefined(f"where $@ {relations[strictly]} 0$")
+        raise Undefined(r"where $@ \succ 0$" if strictly else r"where $@ \succeq 0$")
 
 
 def _diagonalise(a: Real) -> tuple[arb_mat, list[arb], arb]:
