@@ -106,12 +106,16 @@ def numeric_account(evidence: Evidence | None) -> str:
 
 
 def _findings(evidence: Evidence) -> list[str]:
-    measures = {
-        "The largest relative difference was {}": evidence.error,
-        "The least relative slack was {}": evidence.tightness,
-        "A relative error of {} would have shown": evidence.sensitivity,
-    }
-    found = [words.format(_small(value)) for words, value in measures.items() if value is not None]
+    found = []
+    if evidence.tightness is not None:
+        slack = f"The least relative slack was {_small(evidence.tightness)}"
+        found.append(slack if evidence.tightness > 0 else "The sides were equal at some point")
+    elif evidence.error is not None:
+        found.append(f"The largest relative difference was {_small(evidence.error)}")
+    if evidence.sensitivity is not None:
+        found.append(
+            f"A relative error as small as {_small(evidence.sensitivity)} could have shown"
+        )
     return found or ["No point failed"]
 
 

@@ -28,13 +28,17 @@ def formula(latex: str, display: bool = True) -> Markup:
         return code(latex)
 
 
+def _words(text: str) -> Markup:
+    return escape(re.sub(r"(?<=\w)'", "’", text))
+
+
 def prose(text: str) -> Markup:
     return Markup("").join(
         formula(span, False)
         if kind == "formula"
         else code(span)
         if kind == "code"
-        else escape(span)
+        else _words(span)
         for kind, span in spans(text)
     )
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from fractions import Fraction
 
 from derive.language.algebra import Member
-from derive.language.goals import prepare
+from derive.language.goals import prepare, unnamed
 from derive.language.node import Node
+from derive.language.probability import Covariance, Expectation, Normal
 from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
 from derive.language.shapes import Meaningless, ShapeError, is_scalar
 from derive.language.symbols import Dimension, Index
@@ -16,21 +18,49 @@ from derive.report.numpy_code import Program, Untranslatable
 from derive.verdicts.results import StepResult
 
 _COMPARISONS = ("=", "!=", "approx", *ORDERS, *MATRIX_ORDERS)
-_NUMBER = re.compile(r"-?\d+(/\d+|(\.\d*)?([eE][-+]?\d+)?)")
+_NUMBER = re.compile(r"-?\d+(/\d+|(\.\d*)?([eE][-+]?\d{1,3})?)")
+# The relative error of a script in which the word occurs.
+_ERRORS = {"numpy": 1e-13, "quad": 1e-7, "derivative": 1e-5, "h=1e-2": 1e-3, "DRAWS": 0.04}
 
 
 def numpy_snippet(result: StepResult, found: Counterexample) -> str:
     """A script that sets `left` and `right` and prints them; empty if there is no short one.
 
-    There is none for a limit, a supremum, a conditional law, or an arbitrary law or function.
+    There is none for a limit, a supremum, conditioning, or an arbitrary law or function, nor if
+    the script's own error could hide the difference between the sides.
     """
-    relation = result.step.relation
-    if relation is None or relation.symbol not in _COMPARISONS:
+    if result.step.relation is None:
         return ""
     try:
-        return _script(prepare(relation, result.assumptions).relation, found)
+        relation = prepare(result.step.relation, result.assumptions).relation
+        script = _script(_compared(relation, found), found)
     except (Untranslatable, Meaningless, ShapeError):
         return ""
+    error = max(error for word, error in _ERRORS.items() if word in script)
+    return script if _apart(found, error) else ""
+
+
+def _compared(relation: Relation, found: Counterexample) -> Relation:
+    """The relation between the values that the counterexample gives."""
+    law = unnamed(relation.right)
+    if relation.symbol == "sim" and isinstance(law, Normal):
+        if "variances" in found.remark:
+            return Relation(Covariance(relation.left), "=", law.covariance)
+        if "means" in found.remark:
+            return Relation(Expectation(relation.left), "=", law.mean)
+    if relation.symbol not in _COMPARISONS:
+        raise Untranslatable(relation.symbol)
+    return relation
+
+
+def _apart(found: Counterexample, error: float) -> bool:
+    """Whether the sides are the same, as they may be in `a < b`, or differ by more than `error`."""
+    if found.left is None or found.right is None or found.left == found.right:
+        return True
+    entries = ([entry for row in side.rows for entry in row] for side in (found.left, found.right))
+    pairs = [pair for pair in zip(*entries, strict=False) if all(map(_NUMBER.fullmatch, pair))]
+    numbers = [(Fraction(left), Fraction(right)) for left, right in pairs]
+    return any(abs(a - b) > Fraction(error) * max(1, abs(a), abs(b)) for a, b in numbers)
 
 
 def _script(relation: Relation, found: Counterexample) -> str:

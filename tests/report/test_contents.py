@@ -100,5 +100,5 @@ def test_a_statistical_pass_states_what_it_would_have_seen():
     )
     assert numeric_account(evidence) == (
         "Monte Carlo at 4 points, with $d$ from 1 to 3 and $k = 2$; 20,000 random draws. "
-        r"A relative error of $0.004$ would have shown. Holds where $\det X > 0$."
+        r"A relative error as small as $0.004$ could have shown. Holds where $\det X > 0$."
     )

@@ -33,13 +33,14 @@ DETERMINISTIC = {
     "hessian": d.equal(d.derivative(form(x), x, 2), A),
     "jacobian": d.equal(d.derivative(U.T * x, x), -U),
     "symmetric": d.equal(d.derivative(d.tr(A * S), S), A),
-    "integral": d.equal(d.integral(d.exp(-rate * t), t, 0, d.oo), d.Phi(rate) ** -2),
+    "integral": d.equal(d.integral(rate * t**2, t, 0, 2), d.Phi(rate) ** -2),
     "density": d.gaussian(x, y, S) <= d.sigmoid(t) / 9,
     "order": d.relation(A.T * A, "succeq", S),
 }
 SAMPLED = {
     "mean": d.equal(d.expectation(X.T * X), x.T * x),
     "covariance": d.equal(d.covariance(Y), A * S * A.T),
+    "law": d.relation(2 * X, "sim", d.normal(2 * x, 2 * S)),
     "entropy": d.equal(d.entropy(d.normal(x, S)), d.log(d.det(S)) / 2),
 }
 
@@ -67,6 +68,12 @@ def test_a_snippet_estimates_an_expectation(name):
 def test_names_cannot_clash_with_python_or_each_other():
     first, second, third = map(d.scalar, ("left", r"\mathbf{left}", "print"))
     reproduces(d.equal(first + 2 * second, third + 1), 1e-9)
+
+
+def test_there_is_no_snippet_that_would_miss_the_difference():
+    Z = d.random("Z", d.normal(0, 1))
+    (step,) = d.verify(d.equal(d.probability(Z <= 4), 1)).steps
+    assert refutation(step).snippet == ""
 
 
 def test_there_is_no_snippet_for_an_arbitrary_function():

@@ -3,7 +3,8 @@ const tools = document.querySelector(".tools");
 const control = (name) => tools.querySelector(`[name=${name}]`);
 const filters = ["words", "status", "section"].map(control);
 const claims = [...document.querySelectorAll(".claim")];
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const folded = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();
 
 // A claim is found by what it says itself, not by the names of those that it links to.
 const ownWords = (claim) =>
