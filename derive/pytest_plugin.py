@@ -54,7 +54,7 @@ def _documents(config: pytest.Config) -> dict[Path, Document | str]:
         roots = [path for path in named if path.is_dir() or path.suffix.lower() in read.SUFFIXES]
         found: dict[Path, Document | str] = {}
         included: set[Path] = set()
-        for path in read.find_documents(filter(Path.exists, roots)):
+        for path in read.find_documents([root for root in roots if root.exists()]):
             try:
                 (document,) = read.read_documents([path], config.getoption("derive_preamble"))
             except read.ReadError as error:

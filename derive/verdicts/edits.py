@@ -15,6 +15,7 @@ from derive.language import algebra as a
 from derive.language import calculus as c
 from derive.language import probability as p
 from derive.language import symbols as s
+from derive.language.goals import is_law
 from derive.language.node import SCALAR, Node, Shape
 from derive.language.relations import Relation
 from derive.language.shapes import Meaningless, ShapeError, known_shape
@@ -41,7 +42,9 @@ class Site:
             return False  # no one-to-one change of a side could make that false
         if isinstance(self.parent, c.Sum | c.Product) and self.path[-1] > 0:
             return False  # a limit is only ever off by one
-        return not isinstance(self.node, p.Law | Relation | s.Index) and not _is_infinite(self.node)
+        if self.node in getattr(self.parent, "given", ()) or is_law(self.node):
+            return False
+        return not isinstance(self.node, Relation | s.Index) and not _is_infinite(self.node)
 
     @property
     def is_term(self) -> bool:
@@ -148,7 +151,7 @@ def _transposes(site: Site) -> Iterator[Node]:
         if not _is_symmetric(node.operand):
             yield node.operand
     elif site.is_value and not _is_symmetric(node) and not isinstance(node, a.Neg):
-        idle = (a.Transpose, a.Inverse, a.Trace, a.Determinant, a.Norm)
+        idle = (a.Transpose, a.Inverse, a.Trace, a.Determinant, a.Norm, p.LawOf, p.Information)
         if not isinstance(site.parent, idle):
             yield a.Transpose(node)
 

@@ -11,8 +11,8 @@ from derive.language.claims import Assumption, Claim
 from derive.language.goals import Goal
 from derive.language.printing import latex
 from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
-from derive.language.symbols import Dimension
-from derive.language.traverse import contains
+from derive.language.symbols import Computed, Dimension
+from derive.language.traverse import contains, walk
 from derive.numeric.evidence import Evidence
 from derive.verdicts.goals import is_cheap, judge_goal, search
 from derive.verdicts.mutations import Mutation, Side, mutations
@@ -20,6 +20,7 @@ from derive.verdicts.results import StepResult
 
 # Work is counted, not timed, so that a suggestion does not depend on the machine's load.
 _BUDGET = 400
+_NODES_A_LINE = 60  # a statement that unfolds to several lines costs that many times more
 _ARITHMETIC, _AVERAGE, _INTEGRAL, _FULL_CHECK = 1, 4, 16, 40  # the cost of trying one edit
 
 
@@ -55,9 +56,9 @@ def find_repair(
 
 
 def _cost(goal: Goal) -> int:
-    if is_cheap(goal):
-        return _ARITHMETIC
-    return _INTEGRAL if contains(goal.relation, Integral) else _AVERAGE
+    method = _INTEGRAL if contains(goal.relation, (Integral, Computed)) else _AVERAGE
+    lines = 1 + sum(1 for _ in walk(goal.relation)) // _NODES_A_LINE
+    return lines * (_ARITHMETIC if is_cheap(goal) else method)
 
 
 def _likeliest_first(
