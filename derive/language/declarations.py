@@ -110,6 +110,8 @@ def _membership(variable: s.Variable) -> str:
     if variable.whole:
         bounded = variable.interval is not s.REALS
         entries = rf"(\mathbb{{Z}} \cap {entries})" if bounded else r"\mathbb{Z}"
+        if variable.interval is s.Interval(s.number(0), s.number(1)):
+            entries = r"\{0, 1\}"
     elif sizes == (ONE, ONE) and variable.interval in (s.POSITIVE, s.NONNEGATIVE):
         return "> 0" if variable.interval is s.POSITIVE else r"\ge 0"
     return rf"\in {_space(sizes, entries)}"
