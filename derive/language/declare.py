@@ -30,7 +30,7 @@ def _interval(
 ) -> s.Interval:
     lower, upper = at_least if above is None else above, at_most if below is None else below
     ends = (None if end is None else lift(end) for end in (lower, upper))
-    return s.Interval(*ends, above is not None, below is not None)  # type: ignore[call-arg, arg-type]
+    return s.Interval(*ends, above is not None, below is not None)
 
 
 def dimensions(names: str) -> tuple[Node, ...]:

@@ -30,10 +30,10 @@ def fit(node: Node, wanted: Shape | None = None) -> Node:
     Raises ShapeError if shapes clash, and Meaningless if a size stays unknown.
     """
     if node is s.number(0) and wanted not in (None, SCALAR):
-        return a.Zero(*wanted)  # type: ignore[misc]
+        return a.Zero(*wanted)
     fitted = _fit_children(node, known_shape(node) or wanted)
     if not isinstance(fitted, Relation) and wanted not in (None, shape(fitted)):
-        raise mismatch("use a {} matrix where a {} one belongs", shape(fitted), wanted)  # type: ignore[arg-type]
+        raise mismatch("use a {} matrix where a {} one belongs", shape(fitted), wanted)
     return fitted
 
 

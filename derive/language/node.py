@@ -83,7 +83,7 @@ class Node(sympy.Expr):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.field_names = tuple(cls.__dict__.get("__annotations__", cls.field_names))
-        cls.__match_args__ = cls.field_names
+        cls.__match_args__ = cls.field_names  # type: ignore[misc]
 
     def __new__(cls, *given: Any, **named: Any) -> Self:
         rest = (

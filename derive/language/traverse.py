@@ -136,7 +136,7 @@ def substitute(root: Node, values: Mapping[Node, Node]) -> Node:
         if isinstance(node, Derivative) and _clashes(node, node.variable, values, incoming):
             fresh = _renamed(node.variable, node, values)
             inner = Derivative(substitute(node.body, {node.variable: fresh}), fresh, node.order)
-            return At(visit(inner), visit(fresh), visit(node.variable))  # type: ignore[arg-type]
+            return At(visit(inner), visit(fresh), visit(node.variable))
         for variable in bound_by(node):
             if variable in values:
                 rest = {key: value for key, value in values.items() if key is not variable}

@@ -26,18 +26,14 @@ def method(relation: Relation, rewrote: bool, cited: bool) -> str:
     return f"{start} relation follows from the rules below in every dimension."
 
 
-def rules_used(space: Workspace) -> set[str]:
-    traced = any(isinstance(key, tuple) and key[0] == "trace" for key in space.canonical.keys)
-    return space.rules | ({"trace"} if traced else set())
-
-
 def equation(premise: Matrix) -> str:
     """A premise as an equation, with the identity on the right."""
     space = premise.space
     for letter in max(premise.cell, key=order):
         entry = space.entries[letter]
-        if space.operation(letter) == "inverse" and premise in entry.premises:
-            return f"{_bracketed(space.entries[letter].origin.arguments[0], 0)} {_label(space, entry.part, 0)} = I"  # type: ignore[union-attr]
+        if entry.origin and entry.origin.operation == "inverse" and premise in entry.premises:
+            inverted = _bracketed(entry.origin.arguments[0], 0)
+            return f"{inverted} {_label(space, entry.part, 0)} = I"
     left = {word: value for word, value in premise.cell.items() if word}
     right = {"": -premise.cell[""]} if "" in premise.cell else {}
     return f"{_cell(space, left, 0)} = {_cell(space, right, 0)}"
@@ -72,7 +68,7 @@ def _label(space: Workspace, part: Part, depth: int) -> str:
     if part not in space.entries:
         return str(part.name)
     entry = space.entries[part]
-    flipped = entry.part != part
+    flipped: bool = entry.part != part
     if entry.label or entry.origin is None:
         name = f"({entry.label})" if flipped and "^" in entry.label else entry.label
         return name + r"^{\top}" * flipped

@@ -13,8 +13,17 @@ from derive.prove import definite, determinants
 from derive.prove.completion import Unsupported
 from derive.prove.kernel import Words
 from derive.prove.matrices import Expression, Matrix
-from derive.prove.ratios import GENERATORS, RING, Polynomial, Ratio, Scalar
-from derive.prove.ratios import factors, generators_of, parts, ratio
+from derive.prove.ratios import (
+    GENERATORS,
+    RING,
+    Polynomial,
+    Ratio,
+    Scalar,
+    factors,
+    generators_of,
+    parts,
+    ratio,
+)
 from derive.prove.rewriting import FIRST_EFFORT, Rewriting, Traces
 from derive.prove.scalars import exponential_part
 from derive.prove.signs import Signs
@@ -197,10 +206,11 @@ class Canonical:
         """Forget values that more knowledge could simplify. Returns whether there was any."""
         self.signs.load()
         state = (self.revision, self.rewriting.completion.version, self.rewriting.seeds_traces)
-        if changed := state != self._state:
-            self._state = state
-            self._values.clear()
-        return changed
+        if state == self._state:
+            return False
+        self._state = state
+        self._values.clear()
+        return True
 
     def vanishes(self, matrix: Matrix, efforts: tuple[int, ...] = EFFORTS) -> bool:
         """Whether the matrix is zero, searching harder while that can still help."""
@@ -278,4 +288,5 @@ class Canonical:
         free = all(k in space.entries and not space.origin(k) and k not in space.tied for k in keys)
         if free:
             space.use("generic")
+            space.varied.update(keys)
         return free

@@ -40,8 +40,17 @@ def bring_in(citation: Citation, translator: Translator) -> None:
         conclusions = list(map(instance, claim.conclusions))
     except (ShapeError, Meaningless, TypeError) as error:
         raise Unsupported("the instance has the wrong shapes") from error
-    careful = translator.given({})
-    careful.must_show = True
+    translator.space.assumes_defined = False
+    try:
+        _adopt(conditions, sides, conclusions, translator.given({}))
+    finally:
+        translator.space.assumes_defined = True
+
+
+def _adopt(
+    conditions: list[Relation], sides: list[Node], conclusions: list[Relation], careful: Translator
+) -> None:
+    """Every side of every step must be defined here, or the cited chain would not connect."""
     if not all(establish(fit_relation(condition), careful) for condition in conditions):
         raise Unsupported("the instance is not shown to meet the cited assumptions")
     for side in sides:
@@ -49,7 +58,7 @@ def bring_in(citation: Citation, translator: Translator) -> None:
             careful.matrix(side)
     for conclusion in conclusions:
         if conclusion.symbol in ORDERS:
-            translator.space.bounds.append(difference(conclusion, careful).scalar)
+            careful.space.bounds.append(difference(conclusion, careful).scalar)
         else:
             assume(conclusion, careful)
 

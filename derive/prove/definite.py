@@ -69,15 +69,23 @@ def _less_known(matrix: Matrix, depth: int) -> int:
 
 
 def word_positivity(space: Workspace, word: str) -> int:
-    """A word U^T P U is semidefinite if P is, and definite if also U is invertible."""
+    """A word U^T P U is semidefinite if P is, and definite if also U is one-to-one."""
     if word != space.transposed(word):
         return 0
     half, odd = divmod(len(word), 2)
     level = _letter_positivity(space, word[half]) if odd else DEFINITE
     if half and level == DEFINITE:
-        square = all(inverses.is_invertible(space.matrix_of(letter)) for letter in word[:half])
-        return DEFINITE if square else SEMIDEFINITE
+        injective = all(_is_injective(space, letter) for letter in word[-half:])
+        return DEFINITE if injective else SEMIDEFINITE
     return level
+
+
+def _is_injective(space: Workspace, letter: str) -> bool:
+    """A letter is one-to-one if every term of some invertible matrix ends with it."""
+    return inverses.is_invertible(space.matrix_of(letter)) or any(
+        matrix.is_single and matrix.cell and all(word.endswith(letter) for word in matrix.cell)
+        for matrix in space.invertible.values()
+    )
 
 
 def _letter_positivity(space: Workspace, letter: str) -> int:

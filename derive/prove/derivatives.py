@@ -8,7 +8,7 @@ import sympy
 
 from derive.language.node import ONE
 from derive.prove.completion import Unsupported
-from derive.prove.matrices import Cell, Expression, Matrix, collect, identity, symbols_in, zero
+from derive.prove.matrices import Cell, Expression, Matrix, collect, symbols_in, zero
 from derive.prove.scalars import slope
 from derive.prove.substitution import parts_of
 from derive.prove.workspace import Part, Workspace

@@ -42,7 +42,7 @@ def in_terms_of_earlier(canonical: Canonical, symbol: Any) -> Scalar | None:
         if not isinstance(scale := reduced.get("", fmpq(0)), Ratio):
             return canonical.value(sympy.Rational(int(scale.p), int(scale.q)) ** own.heights[0])
     if own.cell == {min(own.cell)[:1]: 1} and not earlier:
-        return None
+        return None  # one letter, with nothing to compare it to
     try:
         return _by_gradient(canonical, symbol, earlier)
     except Unsupported:
@@ -61,11 +61,14 @@ def _by_gradient(canonical: Canonical, symbol: Any, earlier: list[Any]) -> Scala
     letters = _varied_letters(matrices)
     if not matrices[0].depends.intersection(letters):
         return None
-    at_base = {}
-    for other, matrix in zip((symbol, *earlier), matrices, strict=True):
-        if matrix.depends.intersection(letters):
-            if (value := _base_value(matrix, letters)) is not None:
-                at_base[other] = value
+    moving = {
+        other: matrix
+        for other, matrix in zip((symbol, *earlier), matrices, strict=True)
+        if matrix.depends.intersection(letters)
+    }
+    at_origin = all(_base_value(matrix, letters, True) is not None for matrix in moving.values())
+    values = {other: _base_value(matrix, letters, at_origin) for other, matrix in moving.items()}
+    at_base = {other: value for other, value in values.items() if value is not None}
     if symbol not in at_base:
         return None
     gradients = {other: _gradients(space, other, letters) for other in at_base}
@@ -120,9 +123,9 @@ def _is_rational(matrix: Matrix, letter: str) -> bool:
     return True
 
 
-def _base_value(matrix: Matrix, letters: list[str]) -> Expression | None:
+def _base_value(matrix: Matrix, letters: list[str], origin: bool = False) -> Expression | None:
     try:
-        with inverses.base_point(matrix.space, letters) as values:
+        with inverses.base_point(matrix.space, letters, origin) as values:
             moved = substitute(matrix, values)
             if inverses.is_generically_invertible(moved):
                 return inverses.determinant(moved)

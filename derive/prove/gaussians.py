@@ -15,7 +15,7 @@ from derive.prove.inverses import determinant, inverse
 from derive.prove.matrices import Expression, Matrix, identity, zero
 from derive.prove.monomials import ZERO, degree, terms_in
 from derive.prove.scalars import Phi, Step
-from derive.prove.substitution import assignment, parts_of, substitute
+from derive.prove.substitution import assignment, parts_of, substitute, value_at
 from derive.prove.workspace import DEFINITE
 
 HIGHEST_DEGREE = 12
@@ -25,12 +25,9 @@ def density(point: Matrix, mean: Matrix, covariance: Matrix) -> Expression:
     """N(point | mean, covariance), which is defined only if the covariance is definite."""
     offset = point - mean
     form = (offset.T @ inverse(covariance, known=True) @ offset).scalar
+    point.space.note_square(form)
     volume = (2 * sympy.pi) ** point.shape[0] * determinant(covariance)
     return sympy.exp(-form / 2) * volume**-sympy.S.Half
-
-
-def value_at(expression: Expression, variable: Matrix, point: Matrix) -> Expression:
-    return substitute(variable.space.constant(expression), assignment(variable, point)).scalar
 
 
 def _origin(variable: Matrix) -> Matrix:
@@ -131,7 +128,9 @@ def _term(piece: Expression, variable: Matrix, mean: Matrix, covariance: Matrix)
     if not special:
         return polynomial_mean(piece, variable, mean, covariance)
     rest = piece / special[0]
-    if len(special) > 1 or not isinstance(special[0], Step | Phi | sympy.Abs):
+    if len(special) > 1 or not isinstance(
+        special[0], Step | Phi | sympy.Abs | sympy.sin | sympy.cos
+    ):
         raise Unsupported("no rule gives this Gaussian expectation")
     argument = special[0].args[0]
     if isinstance(special[0], sympy.Abs):  # |u| = u (2 [u >= 0] - 1)
@@ -144,6 +143,9 @@ def _term(piece: Expression, variable: Matrix, mean: Matrix, covariance: Matrix)
     space.use("affine-gaussian", "phi")
     slope = gradient(argument, variable)
     variance = (slope.T @ covariance @ slope).scalar + int(isinstance(special[0], Phi))
+    if isinstance(special[0], sympy.sin | sympy.cos):
+        space.use("gaussian-integral")  # with an imaginary linear term
+        return value_at(special[0], variable, mean) * sympy.exp(-variance / 2)
     if space.canonical.positivity(variance) < DEFINITE:
         raise Unsupported("the event may be degenerate")
     return Phi(value_at(argument, variable, mean) / sympy.sqrt(variance))

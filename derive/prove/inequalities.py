@@ -11,7 +11,7 @@ from derive.prove.matrices import Expression, symbols_in
 from derive.prove.monomials import is_explicit
 from derive.prove.ranges import between, is_smooth
 from derive.prove.ratios import Scalar
-from derive.prove.scalars import Step, logarithm, slope
+from derive.prove.scalars import Step, innermost_kink, logarithm, slope
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Part, Workspace
 
 MOST_CASES = 5
@@ -29,6 +29,8 @@ class Inequalities:
         self.space.use("signs")
         if level == SEMIDEFINITE and self.canonical.is_zero(gap):
             return True
+        self.space.facts += [(square, ">=") for square in self.space.squares]
+        self.space.squares.clear()
         if self._plainly(gap, level) or self._by_cases(gap, level):
             return True
         if self._by_bounds(gap, level, tuple(self.space.bounds)):
@@ -48,10 +50,8 @@ class Inequalities:
         return 0 < len(kinks) <= MOST_CASES and self._in_case(gap, level, [])
 
     def _in_case(self, gap: Expression, level: int, case: list[tuple[Scalar, int]]) -> bool:
-        kinks = [k for k in gap.atoms(sympy.Abs, Step) if not k.args[0].has(sympy.Abs, Step)]
-        if not kinks:
+        if (kink := innermost_kink(gap)) is None:
             return self._supposing(case, self.canonical.value(gap), level)
-        kink = min(kinks, key=sympy.default_sort_key)
         argument, value = kink.args[0], self.canonical.value(kink.args[0])
         above, below = (argument, -argument) if isinstance(kink, sympy.Abs) else (1, 0)
         for replacement, signed, strictness in ((above, value, 1), (below, -value, 2)):
@@ -95,7 +95,7 @@ class Inequalities:
 
     def _solved(self, condition: Expression, x: Part) -> Iterator[tuple[int, Expression]]:
         """(1, b) if the condition says x >= b, and (-1, b) if it says x <= b."""
-        forms = [(condition, lambda value: value)]
+        forms = [(condition, sympy.sympify)]
         if x.is_positive:
             y = self.space.fresh_like(self.space.constant(1)).scalar
             in_logs = condition.xreplace({x: sympy.exp(y)}).replace(sympy.log, logarithm)
@@ -122,6 +122,8 @@ class Inequalities:
     def _along(self, gap: Expression, symbol: Part) -> bool:
         """A concave function is least at an end; others are least where they stop falling."""
         lower, upper = self.ranges[symbol]
+        if (upper - lower).is_finite and not self._plainly(upper - lower):
+            return False
         x = between(self.space, lower, upper)
         moved = gap.xreplace({symbol: x})
         if not is_smooth(self.space, moved, x):

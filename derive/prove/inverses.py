@@ -20,7 +20,7 @@ from derive.prove import definite
 from derive.prove.completion import Unsupported, order
 from derive.prove.matrices import Cell, Expression, Matrix, assemble, identity, zero
 from derive.prove.substitution import substitute
-from derive.prove.workspace import SEMIDEFINITE, DEFINITE, Origin, Part, Workspace
+from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Origin, Part, Workspace
 
 LARGEST_EXPLICIT = 5
 
@@ -34,7 +34,7 @@ def inverse(matrix: Matrix, known: bool = False) -> Matrix:
     space = matrix.space
     matrix = matrix.cut(matrix.heights, matrix.heights)
     if known:
-        space.invertible |= {matrix.key, matrix.T.key}
+        space.note_invertible(matrix)
     if ("inverse", matrix.key) not in space.cache:
         space.cache["inverse", matrix.key] = _invert(matrix, known or is_invertible(matrix))
     return space.cache["inverse", matrix.key]  # type: ignore[no-any-return]
@@ -100,7 +100,7 @@ def _inverse_letter(matrix: Matrix, known: bool) -> Matrix:
         result @ matrix - unit,
     ]
     if known:
-        space.invertible |= {result.key, result.T.key}
+        space.note_invertible(result)
     return result
 
 
@@ -174,7 +174,20 @@ def schur_complement(matrix: Matrix, pivot: int) -> Matrix:
     return matrix.block(rest, rest) - column @ inverse(matrix.at(pivot, pivot)) @ row
 
 
+def _exchange(matrix: Matrix) -> list[int] | None:
+    """Two block columns of one width to swap, if every diagonal block is 0."""
+    columns = list(range(len(matrix.widths)))
+    if all(matrix.at(k, k).is_zero for k in columns):
+        for k in columns[1:]:
+            if matrix.widths[k] == matrix.widths[0] and not matrix.at(0, k).is_zero:
+                columns[0], columns[k] = k, 0
+                return columns
+    return None
+
+
 def _eliminate(matrix: Matrix, known: bool) -> Matrix:
+    if swap := _exchange(matrix):
+        return inverse(matrix.block(sorted(swap), swap), known).block(swap, sorted(swap))
     pivot = _pivot(matrix)
     rest = [k for k in range(len(matrix.heights)) if k != pivot]
     corner = inverse(matrix.at(pivot, pivot))
@@ -200,19 +213,31 @@ def is_invertible(matrix: Matrix) -> bool:
     return all(map(is_invertible, letters)) and space.canonical.is_nonzero(coefficient)
 
 
+def note_nonzero(space: Workspace, product: Expression) -> None:
+    """The determinants that are factors of a nonzero product are of invertible matrices."""
+    for factor in sympy.Mul.make_args(product):
+        if isinstance(factor, sympy.Abs) or (factor.is_Pow and factor.exp.is_Rational):
+            note_nonzero(space, factor.args[0])
+        elif (origin := space.origin(factor)) and origin.operation == "determinant":
+            space.note_invertible(*origin.arguments)
+
+
 def free_letters(matrix: Matrix) -> list[str]:
     space = matrix.space
     return sorted(p for p in matrix.depends if isinstance(p, str) and p not in space.tied)
 
 
 @contextmanager
-def base_point(space: Workspace, letters: list[str]) -> Iterator[Mapping[Part, Matrix]]:
-    """Values that exist in every dimension: distinct multiples of I, and 0 where not square."""
+def base_point(
+    space: Workspace, letters: list[str], origin: bool
+) -> Iterator[Mapping[Part, Matrix]]:
+    """Values that exist in every dimension: 0, or distinct multiples of I where square."""
     values = {}
     for k, letter in enumerate(letters, 1):
         rows, columns = space.shape(letter)
-        cell = {"": sympy.Integer(sympy.prime(k))} if rows == columns else {}
+        cell = {"": sympy.Integer(sympy.prime(k))} if rows == columns and not origin else {}
         values[letter] = space.single(cell, (rows, columns))
+    space.varied.update(letters)
     previous, space.at_base_point = space.at_base_point, True
     try:
         yield values
@@ -232,7 +257,7 @@ def is_generically_invertible(matrix: Matrix) -> bool:
     if not (letters := free_letters(matrix)):
         return False
     try:
-        with base_point(space, letters) as values:
+        with base_point(space, letters, False) as values:
             found = is_generically_invertible(substitute(matrix, values))
     except Singular:
         return False
@@ -270,6 +295,8 @@ def determinant(matrix: Matrix) -> Expression:
 
 def _block_determinant(matrix: Matrix) -> Expression:
     indices = range(len(matrix.heights))
+    if swap := _exchange(matrix):
+        return (-1) ** matrix.widths[0] * determinant(matrix.block(indices, swap))
     triangular = [
         k
         for k in indices

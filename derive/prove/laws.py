@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy
 
 from derive.language.node import ONE, SCALAR
-from derive.prove import gaussians
+from derive.prove import definite, gaussians
 from derive.prove.completion import Unsupported
-from derive.prove.integrals import integrate
+from derive.prove.integrals import Line, integrate
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
-from derive.prove.monomials import ZERO, is_explicit, terms_in
-from derive.prove.scalars import Step, slope
-from derive.prove.substitution import assignment, parts_of, substitute
+from derive.prove.monomials import ZERO, by_exponent, is_explicit, terms_in
+from derive.prove.scalars import Step, innermost_kink, slope
+from derive.prove.substitution import parts_of, value_at
+from derive.prove.workspace import DEFINITE
 
 oo, exp, gamma = sympy.oo, sympy.exp, sympy.gamma
 
@@ -45,17 +47,30 @@ class Gaussian(Law):
 
 
 def _gaussian_mean(body: Expression, variable: Matrix, moments: tuple[Matrix, ...]) -> Expression:
-    measure = Measure(("mean", "normal"), moments, _gaussian_mean, ONE)
-    total = ZERO
-    groups: dict[Expression, Expression] = {}
-    for (exponent, factor), constant in terms_in(variable.space, body, parts_of(variable)).items():
-        groups[exponent] = groups.get(exponent, ZERO) + constant * factor
-    for exponent, factor in groups.items():
-        try:
-            total += gaussians.term_mean(exponent, factor, variable, moments, len(groups) == 1)
-        except Unsupported:
-            total += apply_linearly(measure, factor * exp(exponent), variable)
-    return total
+    space = variable.space
+    groups = by_exponent(space, body, parts_of(variable))
+    alone = len(groups) == 1 and space.assumes_defined
+    return sympy.Add(
+        *(_gaussian_term(*group, variable, moments, alone) for group in groups.items())
+    )
+
+
+def _gaussian_term(
+    exponent: Expression,
+    factor: Expression,
+    variable: Matrix,
+    moments: tuple[Matrix, ...],
+    alone: bool,
+) -> Expression:
+    with suppress(Unsupported):
+        return gaussians.term_mean(exponent, factor, variable, moments, alone)
+    term = factor * exp(exponent)
+    kinked = variable.is_scalar and innermost_kink(term, variable.scalar) is not None
+    if kinked and definite.positivity(moments[1]) == DEFINITE:
+        with suppress(Unsupported):
+            line = Line(variable.space, variable.scalar, -oo, oo)
+            return line.integral(term * gaussians.density(variable, *moments))
+    return apply_linearly(Measure(("mean", "normal"), moments, _gaussian_mean, ONE), term, variable)
 
 
 @dataclass
@@ -115,7 +130,7 @@ class Continuous(Law):
         space = variable.space
         level = min(2 * space.canonical.positivity(self.lower), 2) if self.lower.is_finite else 0
         inside = space.fresh_like(variable, positivity=level)
-        moved = substitute(space.constant(body), assignment(variable, inside)).scalar
+        moved = value_at(body, variable, inside)
         limits = (space.constant(self.lower), space.constant(self.upper))
         return integrate(moved * self.weight(inside), inside, limits) / self.mass
 
@@ -141,7 +156,7 @@ class Finite(Law):
             raise Unsupported("a vector of coins")
         return sympy.Add(
             *(
-                mass * gaussians.value_at(body, variable, space.constant(value))
+                mass * value_at(body, variable, space.constant(value))
                 for value, mass in self.masses.items()
             )
         )

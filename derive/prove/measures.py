@@ -13,8 +13,10 @@ import sympy
 
 from derive.language.node import ONE
 from derive.prove.completion import Unsupported
+from derive.prove.definite import positivity
 from derive.prove.derivatives import entrywise
-from derive.prove.matrices import Expression, Matrix
+from derive.prove.functions import unit_vector
+from derive.prove.matrices import Expression, Matrix, identity
 from derive.prove.monomials import terms_in
 from derive.prove.substitution import assignment, parts_of, substitute
 from derive.prove.workspace import Origin, Part, Workspace
@@ -106,6 +108,8 @@ def _moment(measure: Measure, body: Matrix, variable: Matrix) -> Matrix:
     if len(space.unit_cuts(word)) > 1:
         word, coefficient = space.term(word, coefficient)
         body = space.single({word: coefficient}, body.shape)
+    if _is_resolution_of_identity(measure, body, variable):
+        return identity(space, body.heights)
     bound = _bound_variable(measure, body, variable)
     renamed = substitute(body, assignment(variable, bound))
     operation = (*measure.key, bound.key)
@@ -136,10 +140,18 @@ def _moment(measure: Measure, body: Matrix, variable: Matrix) -> Matrix:
     return result
 
 
+def _is_resolution_of_identity(measure: Measure, body: Matrix, index: Matrix) -> bool:
+    """The sum of e_i e_i^T over all i is I, which turns sums of entries into products."""
+    if measure.key != ("sum",) or body.heights != body.widths or body.is_scalar:
+        return False
+    size = body.heights[0]
+    unit = unit_vector(body.space, size, index.scalar)
+    limits = tuple(limit.scalar for limit in measure.parameters)
+    return limits == (1, size) and bool(body.key == (unit @ unit.T).key)
+
+
 def _positivity(measure: Measure, body: Matrix) -> int:
     """A mean keeps the sign of its integrand, and so does a nonempty sum or integral."""
-    from derive.prove.definite import positivity
-
     if measure.key[0] == "mean":
         return positivity(body)
     lower, upper = (limit.scalar for limit in measure.parameters)

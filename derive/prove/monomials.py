@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import sympy
 
@@ -52,9 +52,9 @@ def _without_constants(space: Workspace, term: Expression, bases: Collection[Par
     return sympy.log(constant) + sympy.log(rest)
 
 
-def _gathered(items: object) -> Terms:
+def _gathered(items: Iterable[tuple[tuple[Expression, Expression], Expression]]) -> Terms:
     groups: dict[tuple[Expression, Expression], list[Expression]] = {}
-    for key, constant in items:  # type: ignore[attr-defined]
+    for key, constant in items:
         groups.setdefault(key, []).append(constant)
     return {key: total for key, group in groups.items() if (total := sympy.Add(*group)) != 0}
 
@@ -67,6 +67,16 @@ def _product(space: Workspace, factors: list[Terms]) -> Terms:
             ((u + v, f * g), a * b) for (u, f), a in total.items() for (v, g), b in terms.items()
         )
     return total
+
+
+def by_exponent(
+    space: Workspace, expression: Expression, bases: Collection[Part]
+) -> dict[Expression, Expression]:
+    """Each exponent, with all that multiplies its exponential."""
+    groups: dict[Expression, Expression] = {}
+    for (exponent, factor), constant in terms_in(space, expression, bases).items():
+        groups[exponent] = groups.get(exponent, ZERO) + constant * factor
+    return groups
 
 
 def joined(terms: Terms) -> Expression:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sympy
 
-from derive.prove.completion import Unsupported
 from derive.prove.matrices import Expression
 from derive.prove.scalars import Phi
 from derive.prove.workspace import DEFINITE, Part, Workspace
@@ -13,14 +12,15 @@ _SMOOTH = (sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.atan, Ph
 
 
 def between(space: Workspace, lower: Expression, upper: Expression) -> Part:
-    """A variable strictly between the ends, which must be known to be in order.
+    """A variable strictly between the ends, or over more than that if their order is unknown.
 
     If the ends may meet, the variable may reach them: a fact about it must imply nothing new.
     """
     width = upper - lower
     level = DEFINITE if width is sympy.oo else space.canonical.positivity(width)
     if not level:
-        raise Unsupported("the ends are not known to be in order")
+        ends = (space.canonical.positivity(end) for end in (lower, upper))
+        return space.fresh_like(space.constant(1), positivity=min(ends)).scalar
     own = min(level, DEFINITE if lower.is_finite and space.canonical.positivity(lower) else 0)
     symbol = space.fresh_like(space.constant(1), positivity=own).scalar
     gaps = (symbol - lower, upper - symbol)

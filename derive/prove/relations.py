@@ -16,7 +16,9 @@ from derive.language.shapes import is_scalar
 from derive.language.traverse import free_randoms
 from derive.prove import definite, laws
 from derive.prove.inequalities import Inequalities, Range
-from derive.prove.setting import difference
+from derive.prove.scalars import logarithm
+from derive.prove.setting import SMALLER_FIRST, difference
+from derive.prove.symbols import interval_of
 from derive.prove.translation import Translator
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Part
 
@@ -42,18 +44,35 @@ def establish(relation: Relation, translator: Translator) -> bool:
         return definite.positivity(gap) >= level or (level < DEFINITE and canonical.vanishes(gap))
     if symbol in (*ORDERS, *MATRIX_ORDERS):
         for reduced, rules in _sufficient(relation):
-            gap = difference(reduced, translator).scalar
-            if Inequalities(translator.space, _ranges(translator)).holds(gap, level):
+            if _in_order(reduced, translator, level):
                 translator.space.use(*rules)
                 return True
     return False
 
 
+def _in_order(relation: Relation, translator: Translator, level: int) -> bool:
+    gap = difference(relation, translator).scalar
+    inequalities = Inequalities(translator.space, _ranges(translator))
+    if inequalities.holds(gap, level):
+        return True
+    left, right = translator.scalar(relation.left), translator.scalar(relation.right)
+    if not (left.is_positive and right.is_positive and gap.has(sympy.exp)):
+        return False
+    translator.space.use("monotone")
+    logs = logarithm(left) - logarithm(right)
+    return inequalities.holds(-logs if relation.symbol in SMALLER_FIRST else logs, level)
+
+
 def _same_law(left: Node, right: Node, translator: Translator) -> bool:
     model, canonical = translator.model, translator.space.canonical
-    first, second = model.law(left) if is_law(left) else model.law_of(left, ()), model.law(right)
-    if isinstance(first, laws.Gaussian) and isinstance(second, laws.Gaussian):
-        gaps = (first.centre - second.centre, first.covariance - second.covariance)
+    found = model.law(left) if is_law(left) else model.law_of(left, ())
+    # That the claimed covariance is one at all is part of the claim, so it is not assumed.
+    if isinstance(normal := unnamed(right), p.Normal):
+        claimed: laws.Law = laws.Gaussian(*map(translator.matrix, normal.children))
+    else:
+        claimed = model.law(right)
+    if isinstance(found, laws.Gaussian) and isinstance(claimed, laws.Gaussian):
+        gaps = (found.centre - claimed.centre, found.covariance - claimed.covariance)
         return all(map(canonical.vanishes, gaps))
     return (
         isinstance(drawn := unnamed(left), p.Random)
@@ -109,6 +128,8 @@ def _pointwise(node: Node) -> Node:
     match node:
         case p.Expectation(body, (), ()):
             return body
+        case p.Covariance(left, None, ()) if is_scalar(left):
+            return a.Power(left - p.Expectation(left), s.number(2))
         case p.Probability(events, ()):
             return p.Indicator(events)
         case a.Add() | a.Neg():
@@ -125,11 +146,9 @@ def _pointwise(node: Node) -> Node:
 def _ranges(translator: Translator) -> dict[Part, Range]:
     """The interval of each scalar variable, narrowed by hypotheses that compare it to a number."""
     symbols, ranges = translator.symbols, {}
-    intervals = [(m, v.interval) for v, m in symbols.variables.items() if isinstance(v, s.Variable)]
-    intervals += [(m, getattr(v.law, "interval", s.REALS)) for v, m in symbols.randoms.items()]
-    for matrix, interval in intervals:
+    for symbol, matrix in (*symbols.variables.items(), *symbols.randoms.items()):
         if matrix.is_scalar:
-            lower, upper = translator.ends(interval)
+            lower, upper = translator.ends(interval_of(symbol))
             x = matrix.scalar
             for fact, relation in translator.space.facts:
                 if relation in (">", ">=") and (fact - x).is_Number and lower == -sympy.oo:

@@ -69,6 +69,10 @@ RULES: dict[str, Rule] = {
         "An integral or finite sum is the change in an antiderivative. SymPy proposes it and takes "
         "its limits; its derivative and continuity are checked.",
     ),
+    "classical-series": Rule(
+        "Exponential and binomial series",
+        r"$\sum_{k \ge 0} z^k / k! = e^z$ and $\sum_{k=0}^{n} \binom{n}{k} z^k = (1 + z)^n$.",
+    ),
     "euler-integrals": Rule(
         "Gamma and beta integrals",
         r"$\int_0^\infty x^{a-1} e^{-bx} dx = \Gamma(a) / b^a$ and "

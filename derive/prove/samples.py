@@ -12,15 +12,16 @@ import sympy
 
 from derive.language import probability as p
 from derive.language.node import ONE
-from derive.language.symbols import OWN_INDEX
+from derive.language.symbols import OWN_INDEX, AnyFunction
+from derive.language.traverse import free_randoms, free_symbols
 from derive.prove import gaussians
 from derive.prove.completion import Unsupported
 from derive.prove.derivatives import entrywise
-from derive.prove.integrals import add_up
 from derive.prove.matrices import Expression, Matrix, stack
 from derive.prove.measures import Measure, apply_linearly
 from derive.prove.monomials import ZERO, degree, terms_in
 from derive.prove.substitution import assignment, substitute
+from derive.prove.sums import add_up
 from derive.prove.workspace import Part, Workspace
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class _Sums:
             for a, b in zip(o.arguments[1:], self.limits, strict=True)
         ):
             raise Unsupported("sums over different ranges of one sample")
-        self.index = self.space.fresh_like(self.space.constant(1), whole=True, positivity=0)
+        level = min(self.space.canonical.positivity(limit.scalar) for limit in self.limits)
+        self.index = self.space.fresh_like(self.space.constant(1), whole=True, positivity=level)
         self.summands = [
             substitute(origin.arguments[0], dict.fromkeys(origin.bound, self.index))
             for origin in origins
@@ -179,13 +181,13 @@ class _Sums:
         if not all(total.is_scalar for total in self.totals):
             raise Unsupported("no rule gives this mean over a sample")
         space = self.space
-        law = self.model.translator.given({OWN_INDEX: self.index}).model.law(self.family.law)
         described = [substitute(s, self._anonymous(s)) for s in self.summands]
-        key = ("mean", self.family, *(summand.key for summand in described))
+        key: tuple[Any, ...] = ("mean", self.family, *(summand.key for summand in described))
         hidden = [part for summand in self.summands for part in sorted(summand.depends, key=str)]
-        hidden += [part for value in vars(law).values() for part in _parts_in(value)]
         token = self.model.symbols.sample_token(self.family)
         fixed = [space.matrix_of(x) for x in hidden if x not in (token, self.index.scalar)]
+        inputs = (*free_symbols(self.family), *free_randoms(self.family.law))
+        fixed += [self.model.translator.matrix(x) for x in inputs if not isinstance(x, AnyFunction)]
         measure = Measure(key, (*self.limits, *fixed), _refuse, ONE)
         return apply_linearly(measure, term, stack(self.totals))
 
@@ -193,12 +195,6 @@ class _Sums:
         if "any index" not in self.space.cache:
             self.space.cache["any index"] = self.space.fresh_like(self.index, whole=True)
         return {self.index.scalar: self.space.cache["any index"]}
-
-
-def _parts_in(value: Any) -> list[Part]:
-    if isinstance(value, tuple):
-        return [part for item in value for part in _parts_in(item)]
-    return sorted(value.depends, key=str) if isinstance(value, Matrix) else []
 
 
 def _refuse(body: Expression, variable: Matrix, parameters: tuple[Matrix, ...]) -> Expression:

@@ -48,6 +48,13 @@ def at_least(left: Expression, right: Expression) -> Expression:
     return Step(left - right)
 
 
+def innermost_kink(expression: Expression, symbol: Any = None) -> Expression | None:
+    """An absolute value or step with no other inside it; of those in `symbol`, if it is given."""
+    kinks = [k for k in expression.atoms(sympy.Abs, Step) if symbol is None or k.has(symbol)]
+    inner = [kink for kink in kinks if not kink.args[0].has(*kinks)]
+    return min(inner, key=sympy.default_sort_key, default=None)
+
+
 def exponential_part(product: Expression) -> tuple[Expression, list[Expression]]:
     """The sum of the exponents of a product's exponential factors, and its other factors."""
     factors = sympy.Mul.make_args(product)
@@ -123,6 +130,7 @@ FUNCTIONS: dict[str, Callable[..., Expression]] = {
     "sign": lambda x: Step(x) - Step(-x),
     "Gamma": sympy.gamma,
     "factorial": lambda x: sympy.gamma(x + 1),
+    "binomial": lambda n, k: sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1),
     "max": lambda x, *rest: _extreme(1, x, *rest),
     "min": lambda x, *rest: _extreme(-1, x, *rest),
 }

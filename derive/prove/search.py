@@ -19,10 +19,11 @@ from derive.prove.relations import establish
 from derive.prove.setting import Options, literal_sizes, set_up
 
 
+@lru_cache(256)
 def prove(goal: Goal) -> Proof | None:
     """A proof for every dimension and all values where both sides are defined, if one is found."""
     for options, citations in _attempts(goal):
-        with suppress(Unsupported, ZeroDivisionError):
+        with suppress(Unsupported, ZeroDivisionError, kernel.Rejected):
             if proof := _attempt(goal, options, citations):
                 return proof
     return None
@@ -70,16 +71,17 @@ def _attempt(goal: Goal, options: Options, citations: list[Citation]) -> Proof |
     while space.obligations:
         if not space.canonical.vanishes(space.obligations.pop()):
             return None
+    if space.varied & space.tied:
+        return None  # a root or a citation constrains variables that were taken to be free
     rewriting = space.canonical.rewriting
     certificate = rewriting.completion.certificate()
     used = [matrix for line, (_, matrix) in rewriting.premises.items() if line in certificate.lines]
-    rules = account.rules_used(space)
     return kernel.accept(
         certificate,
         [words for words, _ in rewriting.premises.values()],
         space.canonical.is_finite,
         method=account.method(goal.relation, bool(used), bool(cited)),
         relations=list(dict.fromkeys(map(account.equation, used))),
-        rules=rules,
+        rules=space.rules,
         cited=list(dict.fromkeys(cited)),
     )

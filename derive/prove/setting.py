@@ -10,6 +10,7 @@ import sympy
 
 from derive.language import algebra as a
 from derive.language import symbols as s
+from derive.language.calculus import Derivative
 from derive.language.goals import Goal, is_law, unnamed
 from derive.language.node import ONE, Node
 from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
@@ -24,6 +25,7 @@ from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Workspace
 
 DEEPEST_EXPANDED_NAME = 5
 LARGEST_ENTRYWISE = 4
+SMALLER_FIRST = ("<", "<=", "prec", "preceq")
 _STRUCTURES = {"succ": "definite", "succeq": "semidefinite"}
 
 
@@ -107,7 +109,7 @@ def _name_depth(node: Node, known: dict[Node, int]) -> int:
 def difference(relation: Relation, translator: Translator) -> Matrix:
     """The side that is claimed to be larger, less the other."""
     gap = translator.matrix(relation.left) - translator.matrix(relation.right)
-    return -gap if relation.symbol in ("<", "<=", "prec", "preceq") else gap
+    return -gap if relation.symbol in SMALLER_FIRST else gap
 
 
 def assume(relation: Relation, translator: Translator) -> None:
@@ -140,15 +142,15 @@ def _consequences_in_finite_dimension(gap: Matrix) -> None:
         space.use("square-factors")
         for k in cuts:
             space.assume_zero(space.single({long[k:] + long[:k]: second, "": first}, gap.shape))
-            space.invertible |= {space.matrix_of(word).key for word in (long[:k], long[k:])}
+            space.note_invertible(space.matrix_of(long[:k]), space.matrix_of(long[k:]))
         product = space.single({long: -second / first}, gap.shape)
         space.facts.append((inverses.determinant(product) - 1, "="))
 
 
 def _note_inverses(relation: Node, translator: Translator) -> None:
-    """Translate the plain inverses first, so that block elimination can pivot on them."""
+    """Translate the plain inverses first, so that elimination and derivatives can use them."""
     nodes = list(walk(relation))
-    if not any(isinstance(node, a.Block | a.Part) for node in nodes):
+    if not any(isinstance(node, a.Block | a.Part | Derivative) for node in nodes):
         return
     if any(bound_by(node) for node in nodes):
         return

@@ -10,8 +10,17 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from derive.prove.completion import Unsupported
-from derive.prove.ratios import RING, Polynomial, Scalar
-from derive.prove.ratios import factors, generators_of, monomial, parts, ratio, terms_of
+from derive.prove.ratios import (
+    RING,
+    Polynomial,
+    Scalar,
+    factors,
+    generators_of,
+    monomial,
+    parts,
+    ratio,
+    terms_of,
+)
 
 if TYPE_CHECKING:
     from derive.prove.canonical import Canonical
@@ -82,7 +91,7 @@ class Signs:
                 continue
             terms = terms_of(polynomial)
             if len(terms) == 1 and terms[0][0] > 0 and sum(terms[0][1].values()) == 1:
-                self.note(*terms[0][1], level)
+                self.note(min(terms[0][1]), level)
             elif level > self.facts.get(str(polynomial), (None, 0))[1]:
                 self.facts[str(polynomial)] = polynomial, level, terms
                 self._memo.clear()

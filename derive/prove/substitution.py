@@ -27,6 +27,10 @@ def substitute(matrix: Matrix, values: Mapping[Part, Matrix]) -> Matrix:
     return _Substitution(values).matrix(matrix)
 
 
+def value_at(expression: Expression, variable: Matrix, point: Matrix) -> Expression:
+    return substitute(variable.space.constant(expression), assignment(variable, point)).scalar
+
+
 class _Substitution:
     def __init__(self, values: Mapping[Part, Matrix]) -> None:
         self.values = values

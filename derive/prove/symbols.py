@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 LEVELS = {"semidefinite": SEMIDEFINITE, "definite": DEFINITE}
 
 
+def interval_of(symbol: Node) -> s.Interval:
+    """The declared range of a variable, or of a random variable of any law."""
+    declared = unnamed(symbol.law) if isinstance(symbol, p.Random) else symbol
+    return declared.interval if isinstance(declared, s.Variable | p.AnyLaw) else s.REALS
+
+
 def interval_level(interval: s.Interval) -> int:
     if not isinstance(interval.lower, s.Number) or interval.lower.value < 0:
         return 0
@@ -43,7 +49,7 @@ class Symbols:
         heights, widths = space.partition(variable.rows), space.partition(variable.columns)
         if structure == "general":
             entrywise = all(size is ONE for size in heights + widths)
-            traits = {"positivity": level * entrywise, "whole": variable.whole}
+            traits: dict[str, Any] = {"positivity": level * entrywise, "whole": variable.whole}
             return space.variable(variable.name, heights, widths, **traits)
         level = LEVELS.get(structure, 0)
         matrix = space.variable(variable.name, heights, heights, True, positivity=level)
@@ -80,8 +86,7 @@ class Symbols:
 
     def draw(self, variable: p.Random, translator: Translator) -> Matrix:
         """New letters for one draw of a random variable."""
-        law = unnamed(variable.law)
-        interval = law.interval if isinstance(law, p.AnyLaw) else s.REALS
+        law, interval = unnamed(variable.law), interval_of(variable)
         structure = "semidefinite" if getattr(law, "family", "") == "wishart" else "general"
         like = s.Variable(variable.name, *shape(variable))
         matrix = self.letters(like, structure, interval_level(interval))

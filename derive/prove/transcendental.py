@@ -16,8 +16,20 @@ from flint import fmpq, fmpq_mat, fmpz
 
 from derive.prove.completion import Unsupported
 from derive.prove.matrices import Expression
-from derive.prove.ratios import GENERATORS, RING, UNIT, Polynomial, Ratio, Scalar
-from derive.prove.ratios import factors, generators_of, monomial, parts, ratio, terms_of
+from derive.prove.ratios import (
+    GENERATORS,
+    RING,
+    UNIT,
+    Polynomial,
+    Ratio,
+    Scalar,
+    factors,
+    generators_of,
+    monomial,
+    parts,
+    ratio,
+    terms_of,
+)
 from derive.prove.scalars import Phi, Step
 
 if TYPE_CHECKING:
@@ -101,11 +113,19 @@ class Transcendental:
         if not exponent:
             return result
         if (powers := self._combination(exponent)) is None:
-            fresh = self._positive(("exp", str(exponent)), exponent, 2)
+            fresh = self._positive(("exp", str(exponent)), exponent, self._level(exponent))
             self.exponents.append((exponent, fresh))
             return result * fresh
         pairs = zip(self.exponents, powers, strict=True)
         return math.prod((self._raised(base, power) for (_, base), power in pairs), start=result)
+
+    def _level(self, exponent: Scalar) -> int:
+        """A power is exp(a log |f|), which is 0 where f is."""
+        bases = map(self.log_arguments.get, generators_of(parts(exponent)[0]))
+        nonzero = (
+            self.canonical.signs.is_nonzero(f.numerator) for f in bases if isinstance(f, Ratio)
+        )
+        return 2 if all(nonzero) else 1
 
     def _combination(self, target: Scalar) -> list[fmpq] | None:
         """Rational weights on the earlier exponents: guessed at a few points, then checked."""
@@ -127,6 +147,8 @@ class Transcendental:
         for signed in (factor, -factor):
             if signs.positivity(signed):
                 return signed
+        if not isinstance(square := self.canonical.tidy(factor**2), Ratio) and square:
+            return self.exp(self.log(square) / 2)
         key = ("abs", str(factor))
         is_new = not self.canonical.has(key)
         level = 2 if signs.is_nonzero(factor.numerator) else 1

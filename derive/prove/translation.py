@@ -18,12 +18,13 @@ from derive.language.shapes import shape
 from derive.language.traverse import free_randoms, free_symbols, walk
 from derive.prove import definite, derivatives, functions, inverses
 from derive.prove.completion import Unsupported
-from derive.prove.integrals import LONGEST_EXPANDED_SUM, add_up, integrate
+from derive.prove.integrals import integrate
 from derive.prove.matrices import Expression, Matrix, Sizes, assemble, identity, zero
 from derive.prove.probability import Model
 from derive.prove.scalars import FUNCTIONS, at_least
 from derive.prove.substitution import assignment, parts_of, substitute
-from derive.prove.symbols import Symbols, interval_level
+from derive.prove.sums import LONGEST_EXPANDED_SUM, add_up
+from derive.prove.symbols import Symbols, interval_of
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Origin
 
 HIGHEST_MATRIX_POWER = 16
@@ -38,7 +39,6 @@ class Translator:
         self.symbols, self.space = symbols, symbols.space
         self.bindings = dict(bindings or {})
         self.abbreviates = False  # whether long chains of definitions keep their names
-        self.must_show = False  # whether being defined has to be shown, not assumed
         self._done: dict[Node, Matrix] = dict(self.bindings)
 
     @cached_property
@@ -47,7 +47,7 @@ class Translator:
 
     def given(self, bindings: Mapping[Node, Matrix]) -> Translator:
         inner = Translator(self.symbols, self.bindings | dict(bindings))
-        inner.abbreviates, inner.must_show = self.abbreviates, self.must_show
+        inner.abbreviates = self.abbreviates
         return inner
 
     def binding(self, variable: Node, *ends: Expression) -> tuple[Translator, Matrix]:
@@ -65,7 +65,9 @@ class Translator:
     def demand(self, value: Expression, relation: str) -> None:
         """The expression is defined only where `value` compares so with 0."""
         canonical = self.space.canonical
-        if self.must_show:
+        if self.space.assumes_defined and relation != ">=":
+            inverses.note_nonzero(self.space, value)
+        if not self.space.assumes_defined:
             needed = {">": DEFINITE, ">=": SEMIDEFINITE}.get(relation)
             if not (
                 canonical.positivity(value) >= needed if needed else canonical.is_nonzero(value)
@@ -77,13 +79,16 @@ class Translator:
             self.space.facts.append((value, relation))
 
     def demand_definite(self, matrix: Matrix, level: int) -> None:
-        if definite.positivity(matrix) < level:
-            if self.must_show:
-                raise Unsupported("a cited result may be undefined here")
-            if matrix.depends.isdisjoint(self.space.local):
-                definite.declare(matrix, level)
-                if not self.space.canonical.plainly_equal(matrix, matrix.T):
-                    self.space.assume_zero(matrix - matrix.T)
+        """A matrix that is symmetric only by coincidence is a slip, not a hypothesis."""
+        space = self.space
+        if definite.positivity(matrix) >= level:
+            return
+        if not space.assumes_defined:
+            raise Unsupported("a cited result may be undefined here")
+        if not space.canonical.vanishes(matrix - matrix.T):
+            raise Unsupported("a covariance that is not known to be symmetric")
+        if matrix.depends.isdisjoint(space.local):
+            definite.declare(matrix, level)
 
     def ends(self, interval: s.Interval) -> tuple[Expression, Expression]:
         lower, upper = interval.lower, interval.upper
@@ -135,6 +140,7 @@ class Translator:
             case s.Constant(name):
                 return space.constant(_CONSTANTS[name])
             case s.Dimension():
+                space.facts.append((node.size - 1, ">="))
                 return space.constant(node.size)
             case s.Index(name):
                 return self.symbols.variable(s.Variable(name, whole=True), self)
@@ -146,9 +152,8 @@ class Translator:
                 return self._named(name, self.matrix(body))
             case a.Member(family, position):
                 member = self.symbols.member(family, self.matrix(position))
-                declared = family.law if isinstance(family, p.Random) else family
-                if s.OWN_INDEX not in walk(declared):
-                    self.symbols.bound(member, getattr(declared, "interval", s.REALS), self)
+                if s.OWN_INDEX not in walk(family):
+                    self.symbols.bound(member, interval_of(family), self)
                 return member
             case a.Identity(size):
                 return identity(space, space.partition(size))
@@ -181,7 +186,7 @@ class Translator:
             case a.Mul(factors):
                 chain = [translate(f) for f in factors if shape(f) != SCALAR]
                 scale = sympy.Mul(*(self.scalar(f) for f in factors if shape(f) == SCALAR))
-                return (reduce(matmul, chain) if chain else space.constant(1)).scaled(scale)
+                return self._chain(chain).scaled(scale)
             case a.Quotient(numerator, denominator):
                 return translate(numerator).scaled(self._inverse(translate(denominator)).scalar)
             case a.Power(base, exponent):
@@ -221,6 +226,18 @@ class Translator:
                 return self._apply(name, [translate(argument) for argument in arguments])
         return None
 
+    def _chain(self, factors: list[Matrix]) -> Matrix:
+        """A product, noted as semidefinite if it is U^T P U before it is multiplied out."""
+        product: Matrix = reduce(matmul, factors) if factors else self.space.constant(1)
+        half, odd = divmod(len(factors), 2)
+        if half and all(factors[k].key == factors[-1 - k].T.key for k in range(half)):
+            if not odd or definite.positivity(factors[half]):
+                if product.is_scalar:
+                    self.space.note_square(product.scalar)
+                elif product.is_single and len(product.cell) > 1:
+                    definite.declare(product, SEMIDEFINITE)
+        return product
+
     def _entry(self, matrix: Matrix, row: Node, column: Node | None) -> Matrix:
         if column is None and matrix.shape[0] is ONE:
             matrix = matrix.T
@@ -236,7 +253,7 @@ class Translator:
             self.demand(
                 inverses.determinant(matrix) if matrix.is_explicit else matrix.cell[""], "!="
             )
-        elif self.must_show and not inverses.is_invertible(matrix):
+        elif not self.space.assumes_defined and not inverses.is_invertible(matrix):
             raise Unsupported("a cited result may be undefined here")
         return inverses.inverse(matrix, known=True)
 
@@ -248,7 +265,9 @@ class Translator:
                 self.demand(base.scalar, ">=" if exponent > 0 else ">")
             elif exponent.is_negative:
                 self.demand(base.scalar, "!=")
-            elif self.must_show and not (exponent.is_integer and exponent.is_nonnegative):
+            elif not self.space.assumes_defined and not (
+                exponent.is_integer and exponent.is_nonnegative
+            ):
                 self.demand(base.scalar, ">")
             return self.space.constant(base.scalar**exponent)
         if not (2 * exponent).is_Integer or abs(exponent) > HIGHEST_MATRIX_POWER:
@@ -321,7 +340,8 @@ class Translator:
         special = (self.bindings, symbols.constrained, symbols.structures, symbols.rooted)
         if not any(variable in group for group in special):
             return _differentiate(self.matrix(body), point, order)
-        free = symbols.letters(variable, variable.structure, interval_level(variable.interval))
+        is_positive = point.is_scalar and bool(point.scalar.is_positive)
+        free = symbols.letters(variable, variable.structure, DEFINITE * is_positive)
         self.space.local |= free.depends
         result = _differentiate(self.given({variable: free}).matrix(body), free, order)
         return substitute(result, assignment(free, point))

@@ -50,10 +50,13 @@ class Workspace:
         self.hypotheses: list[Matrix] = []  # each vanishes
         self.facts: list[tuple[Expression, str]] = []  # compared with 0 by =, !=, >= or >
         self.definite: dict[Any, tuple[Matrix, int]] = {}
-        self.invertible: set[Any] = set()
+        self.invertible: dict[Any, Matrix] = {}
         self.tied: set[Part] = set()  # not free to vary: bound, random, or in an equation
         self.local: set[Part] = set()  # bound or random: being defined says nothing of them
         self.bounds: list[Expression] = []  # nonnegative, and worth substituting
+        self.squares: list[Expression] = []  # nonnegative, and of use only to inequalities
+        self.varied: set[Part] = set()  # taken to be free by an argument from continuity
+        self.assumes_defined = True  # False while a cited result has to be shown to be defined
         self.probes: set[str] = set()
         self.obligations: list[Matrix] = []  # still to be shown to vanish
         self.rules: set[str] = set()
@@ -75,6 +78,13 @@ class Workspace:
                 self.facts.append((block.scalar, "="))
             elif cell:
                 self.hypotheses.append(block)
+
+    def note_invertible(self, *matrices: Matrix) -> None:
+        self.invertible |= {side.key: side for matrix in matrices for side in (matrix, matrix.T)}
+
+    def note_square(self, value: Expression) -> None:
+        if not self.involves(value, self.local):
+            self.squares.append(value)
 
     def spend(self, work: int) -> None:
         self._spent += work
@@ -219,8 +229,11 @@ class Workspace:
     def trace(self, word: str, size: Size) -> Expression:
         if not word:
             return size
+        self.use("trace")
         if ("trace", word) not in self.cache:
-            origin = Origin("trace", (self.matrix_of(min(self.cyclic_forms(word))),), *[_trace] * 2)
+            origin = Origin(
+                "trace", (self.matrix_of(min(self.cyclic_forms(word))),), _trace, _trace
+            )
             self.cache["trace", word] = self.derived(origin, SCALAR).scalar
         return self.cache["trace", word]
 

@@ -1,0 +1,100 @@
+"""Sums over an index: written out, telescoped, or recognised as a classical series."""
+
+from __future__ import annotations
+
+import sympy
+from sympy.concrete.gosper import gosper_term
+
+from derive.prove.completion import Unsupported
+from derive.prove.matrices import Expression, Matrix
+from derive.prove.measures import Measure, apply_linearly
+from derive.prove.monomials import ZERO, is_explicit, terms_in
+from derive.prove.scalars import slope
+from derive.prove.substitution import value_at
+from derive.prove.workspace import DEFINITE, Part, Workspace
+
+MOST_OPERATIONS = 30
+LONGEST_EXPANDED_SUM = 12
+
+
+def add_up(summand: Expression, index: Matrix, limits: tuple[Matrix, ...]) -> Expression:
+    space, k = index.space, index.scalar
+    lower, upper = (limit.scalar for limit in limits)
+    count = upper - lower + 1
+    if count.is_Integer and 0 <= count <= LONGEST_EXPANDED_SUM:
+        values = (space.constant(lower + offset) for offset in range(count))
+        return sympy.Add(*(value_at(summand, index, value) for value in values))
+    if count.is_finite and not space.canonical.positivity(count):
+        raise Unsupported("the sum may run backwards")
+    measure = Measure(("sum",), limits, add_up, count if count.is_finite else None)
+    total = ZERO
+    for (exponent, factor), constant in terms_in(space, summand, {k}).items():
+        term, closed = factor * sympy.exp(exponent), None
+        if term.has(k) and is_explicit(space, term, k) and lower.is_finite:
+            rate = slope(exponent, k)
+            if not rate.has(k) and sympy.count_ops(term) <= MOST_OPERATIONS:
+                closed = _closed_form(space, factor, sympy.exp(rate), k, lower, upper)
+        total += constant * (apply_linearly(measure, term, index) if closed is None else closed)
+    return total
+
+
+def _closed_form(
+    space: Workspace, factor: Expression, growth: Expression, k: Part, *ends: Expression
+) -> Expression | None:
+    """The sum of factor * growth^k, if consecutive terms have a rational ratio."""
+    base = sympy.Symbol("#growth", positive=True)
+    term = factor if growth == 1 else factor * base**k
+    try:
+        ratio, multiplier = sympy.hypersimp(term, k), gosper_term(term, k)
+    except sympy.PolynomialError:
+        return None
+    if ratio is None:
+        return None
+    term, ratio = (x.xreplace({base: growth}) for x in (term, ratio))
+    if multiplier is None:
+        return _classical(space, term, ratio, k, *ends)
+    primitive = sympy.factor(multiplier).xreplace({base: growth}) * term
+    return _telescoped(space, term, ratio, primitive, k, *ends)
+
+
+def _telescoped(
+    space: Workspace,
+    term: Expression,
+    ratio: Expression,
+    primitive: Expression,
+    k: Part,
+    lower: Expression,
+    upper: Expression,
+) -> Expression | None:
+    """Gosper's algorithm proposes T with T(k + 1) - T(k) = term, which is checked here."""
+    if not space.canonical.is_zero(primitive.xreplace({k: k + 1}) - primitive - term):
+        return None
+    if upper.is_finite:
+        end = primitive.xreplace({k: upper + 1})
+    elif primitive.is_rational_function(k):
+        end = sympy.limit(primitive, k, sympy.oo)
+    elif (rate := sympy.limit(ratio, k, sympy.oo)).is_finite and (
+        space.canonical.positivity(1 - rate**2) == DEFINITE
+    ):
+        end = ZERO  # by the ratio test
+    else:
+        return None
+    space.use("antiderivative")
+    return end - primitive.xreplace({k: lower})
+
+
+def _classical(
+    space: Workspace,
+    term: Expression,
+    ratio: Expression,
+    k: Part,
+    lower: Expression,
+    upper: Expression,
+) -> Expression | None:
+    """The exponential series has term ratio z / (j + 1), the binomial z (n - j) / (j + 1)."""
+    first, scaled = term.xreplace({k: lower}), ratio * (k - lower + 1)
+    z = sympy.cancel(scaled / (upper - k) if upper.is_finite else scaled)
+    if z.has(k):
+        return None
+    space.use("classical-series")
+    return first * ((1 + z) ** (upper - lower) if upper.is_finite else sympy.exp(z))

@@ -1,0 +1,62 @@
+"""A cited instance is checked, not taken on the author's word."""
+
+from dataclasses import replace
+
+import pytest
+
+from derive import Chain, Lemma, any_law, equal, exp, expectation, log, probability, random, scalar
+from derive.language.goals import prepare
+from derive.prove import prove
+
+X, level = random("X", any_law("P", at_least=0)), scalar("c", above=0)
+Y, t = random("Y", any_law("Q")), scalar("t")
+markov = Lemma("Markov", probability(X >= level) <= expectation(X) / level)
+p, h = scalar("p", at_least=0, at_most=1), scalar("h")
+coin = Lemma("Coin", log(1 - p + p * exp(h)) - p * h <= h**2 / 8)
+q, u = scalar("q", above=0), scalar("u")
+
+
+def proof_of(relation, citation):
+    return prove(prepare(relation, (), (citation,)))
+
+
+def coin_at(weight):
+    relation = log(1 - weight + weight * exp(u**3)) - weight * u**3 <= u**6 / 8
+    return relation, coin.where({p: weight, h: u**3})
+
+
+def test_an_instance_in_range_carries_the_proof():
+    relation, citation = coin_at(1 / (1 + q))
+    assert prove(prepare(relation)) is None
+    assert proof_of(relation, citation).cited == ("coin",)
+
+
+def test_a_value_outside_the_declared_range_is_refused():
+    assert proof_of(*coin_at(q)) is None
+
+
+def test_a_random_value_must_keep_to_the_declared_range():
+    false = probability(Y >= level) <= expectation(Y) / level
+    assert proof_of(false, markov.where({X: Y})) is None
+
+
+def test_a_hypothesis_must_be_met():
+    square = Lemma("Square", t <= t**2, assuming=t >= 1)
+    assert proof_of(u <= u**2, square.where({t: u})) is None
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        Lemma("False", log(1 - p + p * exp(h)) - p * h <= h**2 / 9),
+        replace(coin, checked_part="some"),
+    ],
+)
+def test_an_unproved_claim_proves_nothing(cited):
+    relation, citation = coin_at(1 / (1 + q))
+    assert proof_of(relation, replace(citation, claim=cited)) is None
+
+
+def test_the_middle_of_a_cited_chain_must_be_defined():
+    narrow = Lemma("Narrow", Chain(abs(t)).equals(exp(log(t))).equals(t))
+    assert proof_of(equal(abs(u), u), narrow.where({t: u})) is None
