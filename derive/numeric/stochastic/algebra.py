@@ -95,10 +95,11 @@ def _call(node: s.Call, frame: Frame) -> Array:
 
 @evaluates(a.Add)
 def _add(node: a.Add, frame: Frame) -> Array:
-    first, *rest = map(frame.value, node.terms)
+    terms = list(map(frame.value, node.terms))
     if frame.run.level:
-        first = first * (1 + JITTER * frame.run.noise())
-    return reduce(np.add, rest, first)
+        shakes = 1 + JITTER * frame.run.noise(len(terms))
+        terms = [term * shake for term, shake in zip(terms, shakes.tolist(), strict=True)]
+    return reduce(np.add, terms)
 
 
 @evaluates(a.Neg)
@@ -266,11 +267,13 @@ def logarithm(node: Node, frame: Frame) -> Array:
         case a.Apply(function, (argument,)) if function in _LOGARITHMS:
             found: Array = _LOGARITHMS[function](frame.value(argument))
             return found
-        case a.Mul(factors) if is_positive(node):
-            return reduce(np.add, (logarithm(factor, frame) for factor in factors))
-        case a.Quotient(numerator, denominator) if is_positive(node):
+        case a.Mul(factors) if any(map(is_positive, factors)):
+            rest = tuple(factor for factor in factors if not is_positive(factor))
+            logs = (logarithm(factor, frame) for factor in factors if factor not in rest)
+            return reduce(np.add, logs, np.log(frame.value(a.Mul(rest))) if rest else arrays.ZERO)
+        case a.Quotient(numerator, denominator) if any(map(is_positive, unnamed(node).children)):
             return logarithm(numerator, frame) - logarithm(denominator, frame)
-    return np.log(frame.value(node))
+    return np.log(frame.value(node)) + constant(JITTER * frame.run.noise())
 
 
 def _magnitude(node: Node, frame: Frame) -> Array:

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from derive.language import algebra as a
-from derive.language import calculus as c
 from derive.language import probability as p
 from derive.language.goals import unnamed
 from derive.language.node import Node
 from derive.language.relations import Relation
 from derive.language.symbols import number
-from derive.language.traverse import fingerprint, walk
+from derive.language.traverse import fingerprint
 from derive.numeric.errors import Undefined
 from derive.numeric.stochastic.algebra import LogDensity
 from derive.numeric.stochastic.arbitrary import concrete
@@ -95,10 +94,6 @@ def _is_mass_under_calculus(density: p.Density, frame: Frame) -> bool:
         return False
     moved = frame.run.trial.moved_by_calculus
     return not leaves(density.point).isdisjoint(moved) and not all(kinds(density.law, frame))
-
-
-def moved_by_calculus(*roots: Node) -> frozenset[Node]:
-    return frozenset(n.variable for n in walk(*roots) if isinstance(n, c.Integral | c.Derivative))
 
 
 def kinds(law: Node, frame: Frame) -> list[bool]:

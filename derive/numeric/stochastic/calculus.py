@@ -35,8 +35,19 @@ def _integral(node: c.Integral, frame: Frame) -> Array:
         return frame.value(a.Add(tuple(node.with_fields(body=term) for term in body.terms)))
     active, degree = frozenset((variable,)), inf
     kinks = structure.switches(body, active)
-    if span.chart is rules.LINE and (located := ranges.located_range(frame, body, variable)):
-        span, degree = located, max(ranges.envelope(body, variable)[1], 3)
+    enveloped = len(span.charts) == 1 or ranges.is_within_envelope(body, variable)
+    if (
+        span.chart is rules.LINE
+        and enveloped
+        and (near := ranges.located_range(frame, body, variable))
+    ):
+        span, degree = near, max(ranges.envelope(body, variable)[1], 3)
+    elif span.chart is rules.LINE and len(span.charts) > 1:
+        span = (
+            ranges.surveyed_range(frame, body, variable)
+            or ranges.located_range(frame, body, variable)
+            or span
+        )
     elif len(span.charts) == 1 and span.chart is not rules.UNIT_INTERVAL:
         kinks += _peaks(body, variable)
 
@@ -47,10 +58,13 @@ def _integral(node: c.Integral, frame: Frame) -> Array:
     room = allowance(frame, structure.nesting(body, active))
     start = Mesh(frame, frame.depth)
     mesh, z = extended(start, span.charts, degree, room, switches if kinks else None)
-    values = mesh.frame.bind({variable: span.point(z)}).value(body)
-    if span.chart is not rules.UNIT_INTERVAL and not values.any():
+    mesh = mesh.weighted(span.log_factor(z), mesh.frame.bind({variable: span.point(z)}))
+    values = mesh.frame.value(body)
+    if degree == inf:
+        mesh.watch([a.Norm(body, "F"), *structure.features(body, active)])
+    if span.chart is not rules.UNIT_INTERVAL and not (np.abs(values) > 0).any():
         frame.run.doubtful = True  # a narrow peak may lie between the nodes
-    return direction * mesh.weighted(span.log_factor(z)).integral(values)
+    return direction * mesh.integral(values)
 
 
 def _has_bells(body: a.Add, variable: Variable) -> bool:
@@ -223,6 +237,16 @@ def approach(node: c.Limit, frame: Frame, stage: int) -> Frame:
     # Successive stages come from opposite sides, unless the range allows only one.
     side = np.where(point >= upper, -1, np.where(point <= lower, 1, (-1) ** stage))
     return frame.bind({variable: point + side * np.minimum(upper - lower, 1) / 4.0**stage})
+
+
+def sample_sized(node: Node, frame: Frame, stage: int) -> Frame:
+    """An almost sure limit's sample is drawn before the limit is met, so its size is set first."""
+    for limit in walk(node):
+        if isinstance(limit, c.Limit) and families(limit):
+            if limit.variable in leaves(node):
+                raise Unsupported(f"${limit.variable}$ stands outside its limit too: rename one")
+            frame = approach(limit, frame, stage)
+    return frame
 
 
 @evaluates(c.Limit)

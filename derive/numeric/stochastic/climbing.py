@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from derive.language.probability import AnyLaw
+from derive.language.goals import unnamed
+from derive.language.probability import AnyLaw, Probability
 from derive.language.relations import Relation
 from derive.language.symbols import Variable
 from derive.language.traverse import walk
@@ -19,7 +20,7 @@ from derive.numeric.stochastic.frames import Meter
 from derive.numeric.stochastic.hypotheses import admissible, batch_frame
 from derive.numeric.stochastic.trials import Trial
 
-CANDIDATES = 32
+CANDIDATES = 48
 
 
 def _moved(
@@ -31,7 +32,7 @@ def _moved(
     sizes[0] = 0
     steps = sizes * rng.standard_normal((CANDIDATES, 1, *value.shape))
     if variable is None:  # a law's table: weights and spreads are scaled, positions moved
-        scaled = value * np.exp(steps * ([1, 0.1] + [0] * (value.shape[1] - 2)))
+        scaled = value * np.exp(steps * ([1, 0.4] + [0] * (value.shape[1] - 2)))
         return scaled + steps * (0.25 + np.abs(value) / 2) * (np.arange(value.shape[1]) > 1)
     if variable.structure in ("definite", "semidefinite"):
         factor = np.eye(len(value)) + steps / 2
@@ -47,13 +48,17 @@ def _moved(
 def _scores(
     relation: Relation, hypotheses: Sequence[Relation], trial: Trial, meter: Meter
 ) -> Array:
-    """Each candidate's relative violation; a tiny one may be rounding, so it scores less."""
+    """Each candidate's relative violation. Near zero, the sides' difference may be rounding."""
     frame = batch_frame(trial, meter, CANDIDATES)
     mesh, left, right = sides(relation, frame)
     gap = gap_between(relation, left, right, mesh.frame)
-    if relation.symbol != "approx":
+    if relation.symbol == "=":
+        gap = np.abs(gap) - 1e-3 * (largest(left) + largest(right)) - 1e-6
+    elif relation.symbol != "approx":
         scale = np.maximum(largest(left), largest(right))
-        gap = np.where(np.abs(gap) > 1e-9 * (scale + 1e-3), gap / (scale + 1e-6), np.nan)
+        positive = (left > 0) & (right > 0) & isinstance(unnamed(relation.left), Probability)
+        noise = np.where(positive, 0, 1e-12) + 1e-9 * scale
+        gap = np.where(np.abs(gap) > noise, gap / (scale + 1e6 * noise), np.nan)
     worst = np.fmax.reduce(mesh.spread(gap).max(ENTRIES, keepdims=True), mesh.axes)
     worst = np.where(admissible(frame, hypotheses) & np.isfinite(worst), worst, -np.inf)
     return padded(worst, 2).ravel()
@@ -62,7 +67,10 @@ def _scores(
 def climbed(
     relation: Relation, hypotheses: Sequence[Relation], trial: Trial, meter: Meter, rounds: int
 ) -> Trial:
-    """The best of a random search. Whatever an equation ties down stays where it is."""
+    """The best of a random search. Whatever an equation ties down stays where it is.
+
+    A single round leaves the laws alone, and moves nothing unless it finds a violation.
+    """
     fixed = set(walk(*(h for h in hypotheses if h.symbol in ("=", "sim", "independent"))))
     slots: list[Any] = [
         slot
@@ -70,7 +78,8 @@ def climbed(
         if isinstance(symbol := symbol_of(slot), Variable) and not (symbol.whole or symbol in fixed)
     ]
     laws = [law for law in trial.recipes if isinstance(law, AnyLaw) and law not in fixed]
-    rng, budget = trial.rng(7), meter.work + rounds * 1_000_000
+    laws = laws if rounds > 1 else []
+    rng, budget = trial.rng(7, rounds), meter.work + rounds * 1_000_000
     for turn in range(rounds if slots or laws else 0):
         reach = 1.5 * 0.1 ** (turn / rounds)
         values = {s: trial.value(*(s if isinstance(s, tuple) else (s,))) for s in slots}
@@ -80,7 +89,8 @@ def climbed(
             scores = _scores(relation, hypotheses, trial.changed(changes, tables), meter)  # type: ignore[arg-type]
         except (Skip, Unsupported):
             break
-        if best := int(scores.argmax()):
+        best = int(scores.argmax())
+        if best and (rounds > 1 or scores[best] > 0):
             chosen = ({k: v[best, 0] for k, v in group.items()} for group in (changes, tables))
             trial = trial.changed(*chosen)
         if scores[best] > 0.02 or meter.work > budget:

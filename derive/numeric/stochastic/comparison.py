@@ -1,4 +1,4 @@
-"""Comparing the two sides of a relation in one trial, ever more finely until the answer is clear."""
+"""Comparing the two sides of a relation in one trial, ever more finely until it is clear."""
 
 from __future__ import annotations
 
@@ -19,14 +19,17 @@ from derive.numeric.stochastic.joint import Joint
 from derive.numeric.stochastic.measures import Layout
 from derive.numeric.stochastic.mesh import Mesh
 from derive.numeric.stochastic.observations import TALLY
+from derive.numeric.stochastic.structure import nesting
 from derive.numeric.stochastic.trials import Trial
 
 ROUNDING = 4e-13  # the relative difference that is always forgiven
+UNDERFLOW = 1e-290
 PASSING, REFUTING = 3, 100  # multiples of the difference between successive rules
 PASSING_ERRORS, REFUTING_ERRORS = 4.0, 10.0  # multiples of the standard error
 TOP_LEVEL = 4
+MOST_WORK = 30_000_000  # after which a difference is not looked into further
 BLUNT = 0.25  # a check that would miss a relative error this large is no check
-SCATTER = 8  # draws at which a relation between random variables is tried
+SCATTER = 64  # draws at which a relation between random variables is tried
 
 Status = Literal["holds", "fails", "suspect", "tied", "blunt", "undefined"]
 
@@ -88,7 +91,8 @@ def sides(relation: Relation, frame: Frame, faithful: bool = False) -> tuple[Mes
     if families(relation):
         layout = Layout(Joint(frame, [Add((relation.left, relation.right))]))
         rng = frame.run.trial.rng(1)
-        mesh = layout.sample(8 * SCATTER, rng) if faithful else layout.scatter(SCATTER, rng)
+        count = SCATTER // 8 if nesting(relation, frozenset(families(relation))) else SCATTER
+        mesh = layout.sample(SCATTER, rng) if faithful else layout.scatter(count, rng)
     left, right = mesh.frame.value(relation.left), mesh.frame.value(relation.right)
     return mesh, np.where(mesh.log_weight > -np.inf, left, np.nan), right
 
@@ -117,7 +121,8 @@ def read(
 ) -> Reading:
     run = Pass(trial, level, trial.rng(2, level, stage or 0), meter, stage, not question.optional)
     relation = question.relation
-    mesh, left, right = sides(relation, Frame(run), faithful=stage is not None)
+    frame = Frame(run) if stage is None else calculus.sample_sized(relation, Frame(run), stage)
+    mesh, left, right = sides(relation, frame, faithful=stage is not None)
     left, right = (_flat(mesh, side) for side in np.broadcast_arrays(left, right))
     error, replicates = arrays.ZERO, left.shape[1]
     if replicates > 1:
@@ -153,8 +158,8 @@ class Record:
         self.spread = np.maximum(self.change, largest(changes[0])) if changes else self.change
         self.defined = np.isfinite(self.excess + self.change)
         self.floor = ROUNDING * last.scale + trial.looseness * (1 + last.scale)
-        if not self.question.is_equation:
-            self.floor = self.floor + 1e-15
+        self.floor = self.floor + UNDERFLOW
+        self.doubtful = any(reading.run.doubtful for reading in self.readings[-3:])
         self.allowed = self.floor + (
             PASSING_ERRORS * last.standard_error if self.sampled else PASSING * self.change
         )
@@ -171,7 +176,7 @@ class Record:
         )
 
     def failure(self) -> Finding | None:
-        if len(self.readings) < 3 - self.sampled or self.last.run.doubtful:
+        if len(self.readings) < 3 - self.sampled or self.doubtful:
             return None
         wrong = self.beyond(REFUTING, REFUTING_ERRORS)
         if not wrong.any():
@@ -185,6 +190,8 @@ class Record:
     @property
     def agrees(self) -> bool:
         if len(self.readings) == 1 and not self.sampled:  # no error estimate yet
+            if self.last.run.cancelled:
+                return False
             clear = (np.abs(self.excess) <= self.floor) | (self.excess < -0.01 * self.last.scale)
             return bool((clear | ~self.defined).all())
         return bool(((self.excess <= self.allowed) | ~self.defined).all())
@@ -198,12 +205,17 @@ class Record:
         scale = np.where(vanishing | (literal & (scale < 1)), 1.0, scale)
         seen = self.defined.any(arrays.ENTRIES, keepdims=True)
         sensitivity = max(-_most(-largest(blur) / scale, seen), ROUNDING)
+        masses = [reading.run.cancelled for reading in self.readings[-2:]]
+        if 0 < min(masses) < 0.9 * max(masses):
+            return Finding("blunt", 0, BLUNT)  # infinite parts may have cancelled
+        if self.readings[0].run.level and (sensitivity > 1e-5 or len(self.readings) == 1):
+            return Finding("blunt", 0, BLUNT)  # undefined unless shaken: it may well diverge
         if self.question.is_equation:
             error = _most(self.excess / scale, self.defined)
             return Finding("holds" if sensitivity < BLUNT else "blunt", error, sensitivity)
         slack = max(-_most(self.excess / scale, self.defined), 0.0)
         if self.question.relation.symbol in STRICT and (self.excess >= -self.allowed).any():
-            return Finding("tied", 0, sensitivity, slack)
+            return Finding("tied" if sensitivity < 1e-6 else "blunt", 0, sensitivity, slack)
         return Finding(
             "holds" if sensitivity < max(BLUNT, slack) else "blunt", 0, sensitivity, slack
         )
@@ -211,47 +223,61 @@ class Record:
     def last_word(self) -> Finding:
         """When no finer pass can be had, and the sides still differ by more than expected."""
         settled = self.sampled or _most(self.spread / self.last.scale, self.defined) < 1e-3
-        if len(self.readings) > 1 and settled and self.beyond(30, 7).any():
+        if len(self.readings) > 1 and settled and not self.doubtful and self.beyond(30, 7).any():
             return Finding("suspect", _most(self.excess / self.last.scale, self.defined))
         return self.success() if self.agrees else Finding("blunt")
 
 
 def compare(question: Question, trial: Trial, meter: Meter, levels: int = 1) -> Finding:
     """Up to `levels` finer passes are spent on sharpening an agreement; more on a difference."""
+    found = _compared(question, trial, meter, levels)
+    return _negated(found) if question.relation.symbol == "!=" else found
+
+
+def _compared(question: Question, trial: Trial, meter: Meter, levels: int) -> Finding:
     readings: list[Reading] = []
-    record, budget = None, meter.work + 60_000_000
+    record, start = None, meter.work
     for level in range(TOP_LEVEL + 1):
         try:
             reading = read(question, trial, level, meter)
-        except Undefined:
-            return Finding("undefined")
+        except Undefined as error:
+            return Finding("undefined", remark=error.subject and error.restriction or "")
         except (TooLarge, Unsettled):
             break
-        reading.mesh.frame.known.clear()
         if not np.isfinite(reading.gap).any():
-            if level:
+            if readings:
                 break
+            if level:  # a coarse rule may fail where a finer one does not
+                return Finding("undefined", remark=_restriction(question.relation, reading))
             continue
+        reading.mesh.frame.known.clear()
         if readings and readings[-1].gap.shape != reading.gap.shape:
             break
         readings.append(reading)
         record = Record(question, readings)
-        if not record.defined.any():
-            break
         if failure := record.failure():
-            return _negated(failure) if question.relation.symbol == "!=" else failure
+            return failure
         if record.agrees:
             found = record.success()
-            if found.sensitivity < 1e-6 or level >= levels or (record.sampled and levels < 2):
-                return _negated(found) if question.relation.symbol == "!=" else found
-        elif meter.work > budget or (level >= 2 and not record.beyond(4, 4).any()):
+            if found.sensitivity < 1e-6 or len(readings) > levels - record.sampled:
+                return found
+        elif meter.work - start > MOST_WORK or (level >= 2 and not record.beyond(4, 4).any()):
             break
-    else:
-        level = TOP_LEVEL
-    if record is None or not record.defined.any():
-        return Finding("undefined" if meter.work < budget and level == 1 else "blunt")
-    found = record.last_word()
-    return _negated(found) if question.relation.symbol == "!=" else found
+    return record.last_word() if record and record.defined.any() else Finding("blunt")
+
+
+def _restriction(relation: Relation, reading: Reading) -> str:
+    """Names the innermost expression that had no value."""
+    frame = reading.mesh.frame
+
+    def is_undefined(node: Node) -> bool:
+        value = frame.home(node).known.get(node)
+        return value is not None and not np.isfinite(value).all()
+
+    node: Node = relation
+    while inner := next(filter(is_undefined, node.children), None):
+        node = inner
+    return "" if node is relation else f"where ${node}$ is defined and finite"
 
 
 def _negated(finding: Finding) -> Finding:

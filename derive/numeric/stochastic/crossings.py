@@ -10,24 +10,17 @@ from derive.numeric.stochastic.arrays import Array, padded
 from derive.numeric.stochastic.frames import Frame
 
 MOST_CROSSINGS = 12
+ZOOMS = 10  # each makes the cells around a dip eleven times narrower
 Curve = Callable[[Frame, Array], Array]  # of t in [-1, 1]: a column of functions
 
 
 def crossings(frame: Frame, curve: Curve, final: bool = True) -> tuple[Array, Array]:
     """The crossings along a new first axis, and which are real; the others are put at t = 1.
 
-    If `final`, a function that comes near zero unseen to cross it makes the pass doubtful.
+    `final` says that no other coordinate remains to be scanned, so that none may be missed.
     """
-    count = int((48 if frame.nodes < 50 else 16) * 1.5**frame.run.level)
-    grid = np.linspace(-1, 1, count)
-    grid[1:-1] += frame.run.rng.uniform(-0.8, 0.8) / count
-    wide = frame.widened(count)
-    values = padded(curve(wide, wide.along(grid)), wide.depth)
-    values = np.broadcast_to(values, (count, *values.shape[1:]))
-    finite, positive = np.isfinite(values), values > 0
-    changes = (positive[1:] != positive[:-1]) & finite[1:] & finite[:-1]
-    if final and _grazes(values, changes):
-        frame.run.doubtful = True
+    grid, values, changes = _scanned(frame, curve, final)
+    count = len(grid)
 
     def listed(table: Array) -> Array:
         """Each cell of the grid for each function, along the first axis."""
@@ -51,14 +44,34 @@ def crossings(frame: Frame, curve: Curve, final: bool = True) -> tuple[Array, Ar
     return np.where(real, roots, 1.0), real
 
 
-def _grazes(values: Array, changes: Array) -> bool:
-    """Whether a function with no crossing at all dips so low that two could hide in one cell."""
-    never = ~changes.any((*range(changes.ndim - 2), -1))
-    if not never.any():
-        return False
-    sizes = np.abs(values[..., never, :])
-    before, middle, after = sizes[:-2], sizes[1:-1], sizes[2:]
-    return bool(((middle < before) & (middle < after) & (3 * middle < before + after)).any())
+def _scanned(frame: Frame, curve: Curve, final: bool) -> tuple[Array, Array, Array]:
+    """A grid, the functions on it, and the cells in which they change sign.
+
+    Two crossings can hide in one cell, so the grid is refined where a function dips towards zero.
+    """
+    few = frame.nodes < 50
+    count = int((48 if few else 16) * 1.5**frame.run.level)
+    grid = np.linspace(-1, 1, count)
+    grid[1:-1] += frame.run.rng.uniform(-0.8, 0.8) / count
+    for _ in range(ZOOMS if few and final else 1):
+        wide = frame.widened(len(grid))
+        values = padded(curve(wide, wide.along(grid)), wide.depth)
+        values = np.broadcast_to(values, (len(grid), *values.shape[1:]))
+        finite, positive = np.isfinite(values), values > 0
+        changes = (positive[1:] != positive[:-1]) & finite[1:] & finite[:-1]
+        sizes = np.abs(values)
+        before, middle, after = sizes[:-2], sizes[1:-1], sizes[2:]
+        dips = (middle < before) & (middle <= after) & (3 * middle < before + after)
+        dips &= ~changes[1:] & ~changes[:-1]
+        (cells,) = dips.reshape(len(dips), -1).any(1).nonzero()
+        scanned = grid
+        if not 0 < len(cells) <= MOST_CROSSINGS:
+            break
+        grid = np.union1d(grid, np.linspace(grid[cells], grid[cells + 2], 24)[1:-1])
+    if final and len(cells) and (not few or len(cells) > MOST_CROSSINGS):
+        batch = (*range(changes.ndim - 2), -1)
+        frame.run.doubtful |= bool((dips.any(batch) & ~changes.any(batch)).any())
+    return scanned, values, changes
 
 
 def _refined(

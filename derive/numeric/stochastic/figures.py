@@ -86,7 +86,7 @@ def _bound(
     valid = valid & np.isfinite(first + second)
     if valid.sum() < 5:
         return None
-    return Series("bound", f"${variable}$", *_listed(x[valid], first[valid], second[valid]))
+    return Series("bound", variable.name, *_listed(x[valid], first[valid], second[valid]))
 
 
 def _listed(*columns: Array) -> list[tuple[float, ...]]:

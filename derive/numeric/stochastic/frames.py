@@ -55,6 +55,7 @@ class Pass:
     may_sample: bool = True
     sampled: bool = False
     doubtful: bool = False  # something may lie between the nodes, so the pass cannot refute
+    cancelled: float = 0.0  # the absolute integrals of integrands that sum to nothing
     entries: int = 0
 
     def noise(self, size: Any = None) -> Any:

@@ -132,9 +132,7 @@ def _adjusted(trial: Trial, equations: Sequence[Relation], meter: Meter) -> Tria
     return with_tables(flat)
 
 
-def met(
-    trial: Trial, deferred: Sequence[Relation], others: Sequence[Relation], meter: Meter
-) -> Trial | None:
+def met(trial: Trial, deferred: Sequence[Relation], meter: Meter) -> Trial | None:
     """The trial, changed so that it meets the deferred hypotheses too, or None."""
     if not deferred:
         return trial
@@ -149,8 +147,6 @@ def met(
         trial = _adjusted(trial, equations, meter)
         for relation in plain:
             trial = _assigned(trial, relation, meter)
-        if trial.changes and not admissible(batch_frame(trial, meter), others).all():
-            return None
         return _verified(trial, relations, meter)
     except Skip:
         return None

@@ -9,7 +9,6 @@ import numpy as np
 from derive.language.calculus import Limit
 from derive.language.traverse import walk
 from derive.numeric.errors import Skip
-from derive.numeric.evidence import Series
 from derive.numeric.stochastic import comparison
 from derive.numeric.stochastic.arrays import ENTRIES
 from derive.numeric.stochastic.calculus import approach
@@ -79,37 +78,37 @@ def _outgrows_rate(stages: list[Stage]) -> bool:
     return bool(growth.min() > 0.22 and growth.max() < 1.25 * growth.min())
 
 
-def compare_in_the_limit(
-    question: Question, trial: Trial, meter: Meter
-) -> tuple[Finding, Series | None]:
+def compare_in_the_limit(question: Question, trial: Trial, meter: Meter) -> Finding:
     relation = question.relation
     limits = [node for node in walk(relation) if isinstance(node, Limit)]
     limit = limits[0]
     if any(isinstance(node, Limit) for outer in limits for node in walk(outer.body)):
-        return Finding("blunt"), None  # one approach for both would not be the iterated limit
+        return Finding("blunt")  # one approach for both would not be the iterated limit
     near = _stages(question, limit, trial, meter, tuple(NEAR))
     if len(near) < 3:
-        return Finding("blunt" if near else "undefined"), None
+        return Finding("blunt" if near else "undefined")
     slow = limit.rate is not None and _outgrows_rate(near[-4:])
     if _has_fallen(near) and not slow:
-        return _success(near), _figure(near, limit)
+        return _success(near)
     far = _stages(question, limit, trial, meter, FAR) if near[-1].number == NEAR[-1] else []
+    if far and not slow and all(s.gap <= comparison.PASSING_ERRORS * s.noise for s in far[-2:]):
+        return _success(near + [min(far[-2:], key=lambda stage: stage.noise)])
     far = [stage for stage in far if stage.noise < near[-1].gap / 2]
     if slow and _outgrows_rate(near[-2:] + far[:1]) and far:
-        return _failure(far[0], limit, "The gap falls more slowly than the stated rate."), None
+        return _failure(far[0], limit, "The gap falls more slowly than the stated rate.")
     if far and _has_fallen(near + far) and not slow:
-        return _success(near + far), _figure(near, limit)
+        return _success(near + far)
     # An event may hide behind a small constant until the sample is huge, so it needs far stages.
     smooth = not has_jumps(relation.left) and not has_jumps(relation.right)
     if len(far) > 1 and _is_settled(far):
-        return _failure(far[-1], limit, "The gap has stopped falling."), None
+        return _failure(far[-1], limit, "The gap has stopped falling.")
     steps = np.abs(np.diff([stage.gap for stage in near[-3:]]))
     converging = steps[1] <= 0.6 * steps[0] + 4 * near[-1].noise
     if not far and _is_settled(near[-3:]):
         if smooth and converging and not families(relation):
-            return _failure(near[-1], limit, "The gap has stopped falling."), None
-        return Finding("suspect", near[-1].gap), None
-    return Finding("blunt"), None
+            return _failure(near[-1], limit, "The gap has stopped falling.")
+        return Finding("suspect", near[-1].gap)
+    return Finding("blunt")
 
 
 def _has_fallen(stages: list[Stage]) -> bool:
@@ -132,8 +131,3 @@ def _failure(stage: Stage, limit: Limit, words: str) -> Finding:
     value = approach(limit, Frame(reading.run), stage.number).value(limit.variable).flat[0]
     remark = f"The sides at ${limit.variable}$ = {value:.12g}. {words}"
     return Finding("fails", stage.gap, 0, None, reading.left[at], reading.right[at], remark)
-
-
-def _figure(stages: list[Stage], limit: Limit) -> Series:
-    columns = zip(*((4.0**s.number, s.gap, s.noise) for s in stages), strict=True)
-    return Series("convergence", f"${limit.variable}$", *columns)

@@ -9,6 +9,7 @@ from math import inf, prod
 import numpy as np
 
 from derive.language.algebra import Apply
+from derive.language.node import Node
 from derive.language.traverse import walk
 from derive.numeric.errors import Undefined
 from derive.numeric.stochastic import arrays, rules, structure
@@ -16,11 +17,17 @@ from derive.numeric.stochastic.arrays import Array, joined, times, total, transp
 from derive.numeric.stochastic.crossings import crossings
 from derive.numeric.stochastic.frames import Frame, TooLarge
 from derive.numeric.stochastic.joint import NOTHING, Joint
-from derive.numeric.stochastic.mesh import REPLICATES, Mesh, allowance, extended, is_feasible
+from derive.numeric.stochastic.mesh import (
+    REPLICATES,
+    Mesh,
+    Switches,
+    allowance,
+    extended,
+    is_feasible,
+)
 from derive.numeric.stochastic.observations import Atom, affine_parts
 
 Coordinates = dict[Atom, Array]
-Completion = Callable[[Frame, Array], Coordinates]
 
 
 class Layout:
@@ -37,7 +44,8 @@ class Layout:
         self.slack = len(joint.charts(self.linear)) - joint.rank if self.linear else 0
         self.draws: tuple[int, ...] | None = None  # the batch of a sample
         self.rng = joint.frame.run.rng
-        self.stretch: Array | float = 1.0
+        self.stretch: Array | float = 1.0  # of drawn coordinates, to reach the tails
+        self.kinks: list[Node] = []
 
     def _choose_unknowns(self) -> None:
         joint, linear = self.joint, self.joint.linear_atoms()
@@ -74,9 +82,12 @@ class Layout:
             return self._monte_carlo(room)
         frame.run.meter.methods["float"] = None
         start = Mesh(frame, frame.depth)
-        return self._built(
+        mesh = self._built(
             joint.listed(start), (outer_degree, outer_room), (inner_degree, inner_count)
         )
+        smooth = joint.continuous.intersection(atom.variable for atom in joint.free)
+        mesh.watch([found for body in joint.bodies for found in structure.features(body, smooth)])
+        return mesh
 
     @property
     def _kinked(self) -> bool:
@@ -121,7 +132,7 @@ class Layout:
         if self.charts:
             self._start_drawing(mesh.frame.depth, count, rng, 1)
             mesh = replace(mesh, frame=mesh.frame.widened(count))
-            self.stretch = mesh.frame.along(np.resize([1, 0.3, 1, 1, 2, 1, 1, 3.5], count))
+            self.stretch = mesh.frame.along(np.resize([1, 0.3, 1, 2, 1, 3, 1, 5], count))
             base.run.meter.methods["monte-carlo"] = None
             base.run.meter.samples += count
         return self._built(mesh)
@@ -143,19 +154,22 @@ class Layout:
         inner: tuple[float, float] = (inf, 0),
     ) -> Mesh:
         joint = self.joint
-        plain = None if joint.equations else lambda frame, z: joint.split(z, self.outer)
-        mesh, z = self._extended(mesh, self.charts, *outer, plain)
+        switches = self._switches(lambda z: joint.split(z, self.outer))
+        if joint.equations:
+            switches = self._at_ends if self.scanned else None
+        mesh, z = self._extended(mesh, self.charts, *outer, switches)
         if self.scanned:
             mesh, z = self._at_roots(mesh, z)
         coordinates = joint.split(z, self.outer)
         if self.linear:
             mesh, start, directions = self._slice(mesh, coordinates)
 
-            def completed(frame: Frame, u: Array) -> Coordinates:
+            def completed(u: Array) -> Coordinates:
                 return coordinates | joint.split(start + directions @ u, self.linear)
 
-            mesh, u = self._extended(mesh, [rules.NORMAL] * self.slack, *inner, completed)
-            coordinates = completed(mesh.frame, u)
+            charts = [rules.NORMAL] * self.slack
+            mesh, u = self._extended(mesh, charts, *inner, self._switches(completed))
+            coordinates = completed(u)
         return joint.finished(mesh, coordinates)
 
     def _extended(
@@ -164,20 +178,30 @@ class Layout:
         charts: Sequence[rules.Chart],
         degree: float,
         room: float,
-        complete: Completion | None,
+        switches: Switches | None,
     ) -> tuple[Mesh, Array]:
         if not charts or not degree:
             return mesh, np.zeros((len(charts), 1)) if charts else NOTHING
         if self.draws is not None:
             return self._drawn(mesh, charts)
-        if not self.kinks or complete is None:
-            return extended(mesh, charts, degree, room, None)
+        return extended(mesh, charts, degree, room, switches)
 
+    def _switches(self, complete: Callable[[Array], Coordinates]) -> Switches | None:
         def switches(frame: Frame, z: Array) -> Array:
-            placed = self.joint.placed(Mesh(frame, 0), complete(frame, z), self.joint.laws, False)
+            placed = self.joint.placed(Mesh(frame, 0), complete(z), self.joint.laws, weigh=False)
             return joined([arrays.column(placed.frame.value(node)) for node in self.kinks])
 
-        return extended(mesh, charts, degree, room, switches)
+        return switches if self.kinks else None
+
+    def _residual(self, frame: Frame, z: Array, t: Array) -> Array:
+        """Of the one equation, with the last coordinate at t in its chart."""
+        joint = self.joint
+        last = joint.charts(self.outer)[-1].at(t)[0]
+        return joint.residual(frame, joint.split(joined([z, last]), self.outer)) - joint.target()
+
+    def _at_ends(self, frame: Frame, z: Array) -> Array:
+        """The integrand jumps where a solution leaves the last coordinate's range."""
+        return joined([self._residual(frame, z, arrays.constant(end)) for end in (-1, 1)])
 
     def _drawn(self, mesh: Mesh, charts: Sequence[rules.Chart]) -> tuple[Mesh, Array]:
         z = self._random(self.rng.standard_normal, len(charts)) * self.stretch
@@ -217,11 +241,10 @@ class Layout:
 
     def _at_roots(self, mesh: Mesh, z: Array) -> tuple[Mesh, Array]:
         """The mesh times the solutions of the one equation, each weighted by its density."""
-        joint, chart = self.joint, self.joint.charts(self.outer)[-1]
+        chart = self.joint.charts(self.outer)[-1]
 
         def curve(frame: Frame, t: Array) -> Array:
-            coordinates = joint.split(joined([z, chart.at(t)[0]]), self.outer)
-            return joint.residual(frame, coordinates) - joint.target()
+            return self._residual(frame, z, t)
 
         roots, real = crossings(mesh.frame, curve)
         if not len(roots):

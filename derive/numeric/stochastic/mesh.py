@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from math import inf
 
 import numpy as np
 
+from derive.language.algebra import Power
+from derive.language.node import Node
 from derive.numeric.stochastic import rules
-from derive.numeric.stochastic.arrays import ZERO, Array, joined, padded
+from derive.numeric.stochastic.algebra import logarithm
+from derive.numeric.stochastic.arrays import TIE, UNIT, ZERO, Array, joined, log_sum, padded
 from derive.numeric.stochastic.crossings import crossings
 from derive.numeric.stochastic.frames import JITTER, Frame, TooLarge
 from derive.numeric.stochastic.rules import HEAVY, NORMAL, Chart
@@ -31,16 +35,18 @@ class Mesh:
     frame: Frame
     base: int
     log_weight: Array = field(default_factory=ZERO.copy)
-    remoteness: Array | None = None
+    remoteness: tuple[Array, ...] = ()  # towards the upper ends of the charts, and the lower
     kinked: bool = False
     sampled: bool = False
 
     def weighted(self, log_weight: Array, frame: Frame | None = None) -> Mesh:
         return replace(self, frame=frame or self.frame, log_weight=self.log_weight + log_weight)
 
-    def reaching(self, remoteness: Array) -> Mesh:
-        known = ZERO if self.remoteness is None else self.remoteness
-        return replace(self, remoteness=np.maximum(known, remoteness))
+    def reaching(self, t: Array) -> Mesh:
+        """The mesh with more chart coordinates, given as a column."""
+        known = self.remoteness or (ZERO, ZERO)
+        upper, lower = (reduce(np.maximum, np.split(u, u.shape[-2], -2)) for u in (t, -t))
+        return replace(self, remoteness=(np.maximum(known[0], upper), np.maximum(known[1], lower)))
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -55,6 +61,23 @@ class Mesh:
 
     def integral(self, values: Array) -> Array:
         return self._sum(np.exp(self.spread(self.log_weight)), values)
+
+    def watch(self, features: Sequence[Node]) -> None:
+        """Makes the pass doubtful if one node stands for the whole of some feature.
+
+        A peak narrower than the nodes' spacing is missed by every rule alike, so that their
+        agreement would mean nothing. Its logarithm still shows it, as one node's towering.
+        """
+        if not (self.frame.run.level and self.remoteness):
+            return
+        remoteness = self.spread(np.maximum(*self.remoteness))
+        for feature in features:
+            logs = self.spread(logarithm(feature, self.frame) + self.log_weight)
+            logs = np.where(np.isnan(logs), -inf, logs)
+            towering = logs - log_sum(logs, self.axes) > np.log(0.95)
+            # At the end of a range a quotient may well tower, and the edge is watched anyway.
+            near = remoteness < (NEAREST_CUT if isinstance(feature, Power) else 0.9)
+            self.frame.run.doubtful |= bool((towering & near).any(self.axes).all())
 
     def _scaled(self) -> tuple[Array, Array]:
         """The weights over the largest of them, and the logarithm of that."""
@@ -78,26 +101,33 @@ class Mesh:
         run, sizes = self.frame.run, np.abs(terms)
         run.meter.work += 4 * terms.size + 6000
         found, mass = terms.sum(self.axes), sizes.sum(self.axes)
-        doubt = JITTER * mass + (1e-18 if self.kinked else 0)
-        if self.remoteness is not None:
-            edge = (sizes * (self.remoteness > reach - EDGE)).sum(self.axes)
-            found = np.where((edge <= EDGE_SHARE * mass) & (reach > NEAREST_CUT), found, np.nan)
-            doubt = doubt + edge
+        doubt = JITTER * mass
+        if self.kinked:  # an event that no node meets may lie beyond the chart, or within a tie
+            doubt = doubt + np.where(mass == 0, TIE, 1e-100)
+        if self.remoteness:
+            (upper, lower), (top, bottom) = self.remoteness, reach
+            edge = (sizes * ((upper > top - EDGE) | (lower > bottom - EDGE))).sum(self.axes)
+            converged = (edge <= EDGE_SHARE * mass) & (np.minimum(top, bottom) > NEAREST_CUT)
+            found, doubt = np.where(converged, found, np.nan), doubt + edge
+            if self.base == 1 and (np.abs(found) < 1e-9 * mass).all():
+                run.cancelled += float(mass.sum())
         if self.sampled:
             return self._with_sampling_doubt(found, sizes, weights)
         result: Array = found + doubt * run.noise()
         return result
 
-    def _defined(self, terms: Array) -> tuple[Array, Array | float]:
-        """The terms, cut off where they first overflow, and the remoteness of the cut."""
+    def _defined(self, terms: Array) -> tuple[Array, tuple[Array, Array]]:
+        """The terms, cut off where they first overflow, and how remote the two cuts are."""
         if np.isfinite(terms).all():
-            return terms, 1.0
+            return terms, (UNIT, UNIT)
         terms = np.where(self.log_weight == -inf, 0.0, terms)
         bad = ~np.isfinite(terms)
-        if self.remoteness is None:
-            return np.where(bad, np.nan, terms), 1.0
-        reach = np.where(bad, self.remoteness, 1.0).min(self.axes)
-        return np.where(bad | (self.remoteness > reach), 0.0, terms), reach
+        if not self.remoteness:
+            return np.where(bad, np.nan, terms), (UNIT, UNIT)
+        upper, lower = self.remoteness
+        top = np.where(bad & (upper >= lower), upper, 1.0).min(self.axes)
+        bottom = np.where(bad & (upper < lower), lower, 1.0).min(self.axes)
+        return np.where(bad | (upper > top) | (lower > bottom), 0.0, terms), (top, bottom)
 
     def _with_sampling_doubt(self, found: Array, sizes: Array, weights: Array) -> Array:
         """Blurs each replicate by one draw's worth, since a rare event may not have come up.
@@ -148,10 +178,14 @@ def extended(
     count = int(max(fewest, min(room ** (1 / len(charts)), 100 * 1.5**run.level)))
     if switches is not None and len(charts) <= 2:
         return _with_pieces(mesh, charts, count, switches)
+    return _with_product_rule(mesh, charts, count)
+
+
+def _with_product_rule(mesh: Mesh, charts: Sequence[Chart], count: int) -> tuple[Mesh, Array]:
     frame = mesh.frame.widened(count ** len(charts))
-    lines = [rules.line_rule(chart, count, run.rng.uniform(0.1, 0.9)) for chart in charts]
-    nodes, weights, remoteness = map(frame.along, rules.tensor(lines))
-    return mesh.weighted(weights, frame).reaching(remoteness), nodes
+    lines = [rules.line_rule(chart, count, frame.run.rng.uniform(0.1, 0.9)) for chart in charts]
+    nodes, weights, t = map(frame.along, rules.tensor(lines))
+    return mesh.weighted(weights, frame).reaching(t), nodes
 
 
 def _with_exact_rule(mesh: Mesh, dimension: int, degree: int) -> tuple[Mesh, Array]:
@@ -179,15 +213,22 @@ def _with_pieces(
             return switches(frame, joined([*done, chart.at(t)[0], *later]))
 
         cuts, _ = crossings(mesh.frame, along, final=not later)
-        ends = np.ones((1, *cuts.shape[1:]))
-        edges = np.concatenate([-ends, np.sort(cuts, 0), ends])[:, None]
-        share = max(count // 2, min(count, 24 + 8 * mesh.frame.run.level)) if len(cuts) else count
-        frame = mesh.frame.widened(share * (len(cuts) + 1))
-        places, weights = map(frame.along, rules.legendre(share))
-        widths = np.diff(edges, axis=0)
-        t = (edges[:-1] + widths * places).reshape(-1, *cuts.shape[1:])
-        nodes, slopes = chart.at(t)
-        mesh = mesh.weighted((np.log(widths) + weights).reshape(t.shape) + slopes, frame)
-        mesh = mesh.reaching(np.abs(t))
+        if len(cuts):
+            mesh, nodes = _between_cuts(mesh, chart, cuts, count)
+        else:
+            mesh, nodes = _with_product_rule(mesh, [chart], count)
         done.append(nodes)
     return replace(mesh, kinked=True), joined(done)
+
+
+def _between_cuts(mesh: Mesh, chart: Chart, cuts: Array, count: int) -> tuple[Mesh, Array]:
+    ends = np.ones((1, *cuts.shape[1:]))
+    edges = np.concatenate([-ends, np.sort(cuts, 0), ends])[:, None]
+    share = max(count // 2, min(count, 24 + 8 * mesh.frame.run.level))
+    frame = mesh.frame.widened(share * (len(cuts) + 1))
+    places, weights = map(frame.along, rules.legendre(share))
+    widths = np.diff(edges, axis=0)
+    t = (edges[:-1] + widths * places).reshape(-1, *cuts.shape[1:])
+    nodes, slopes = chart.at(t)
+    weights = (np.log(widths) + weights).reshape(t.shape) + slopes
+    return mesh.weighted(weights, frame).reaching(t), nodes

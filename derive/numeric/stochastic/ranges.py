@@ -9,16 +9,18 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from derive.language import algebra as a
+from derive.language.calculus import Integral
 from derive.language.goals import unnamed
 from derive.language.node import Node
+from derive.language.probability import Density
 from derive.language.shapes import is_scalar
-from derive.language.symbols import INFINITY, Interval, Variable
+from derive.language.symbols import INFINITY, Call, Interval, Variable
 from derive.language.traverse import CACHE_SIZE
 from derive.numeric.errors import Unsupported
 from derive.numeric.stochastic import arrays, rules
 from derive.numeric.stochastic.algebra import logarithm
 from derive.numeric.stochastic.arrays import UNIT, ZERO, Array, total, transposed
-from derive.numeric.stochastic.frames import Frame, leaves
+from derive.numeric.stochastic.frames import Frame, holds_any, leaves
 from derive.numeric.stochastic.structure import degree, linear_in, log_degree
 
 
@@ -127,6 +129,38 @@ def located_range(frame: Frame, body: Node, variable: Variable) -> Range | None:
         if not np.fmax.reduce(np.abs(logs * arrays.largest(scale) ** 2), None) > 100:
             break
     return found
+
+
+@lru_cache(CACHE_SIZE)
+def is_within_envelope(body: Node, variable: Variable) -> bool:
+    """Whether no factor outside the envelope is of a kind that could confine the integrand."""
+    bell, _ = envelope(body, variable)
+    others = (f for f in _factors(body) if variable in leaves(f) and f not in bell)
+    return bool(bell) and not any(holds_any(f, (Density, Call, Integral)) for f in others)
+
+
+def surveyed_range(frame: Frame, body: Node, variable: Variable) -> Range | None:
+    """Normal coordinates with the mean and covariance that a coarse grid gives the integrand.
+
+    None if the integrand is not small at the grid's edge.
+    """
+    size = frame.shape(variable)
+    count = size[0] * size[1]
+    if not 2 <= count <= 4:
+        return None
+    t = np.linspace(-2.1, 2.1, {2: 15, 3: 11, 4: 9}[count])
+    nodes, weights, t = rules.tensor([(2 * np.sinh(t), np.log(np.cosh(t)), t)] * count)
+    wide = frame.widened(len(nodes))
+    x, outermost = wide.along(nodes), wide.along(np.abs(t).max((1, 2)) > 2)
+    values = wide.bind({variable: x.reshape(*x.shape[:-2], *size)}).value(body)
+    masses = np.nan_to_num(total(np.abs(values))) * np.exp(wide.along(weights))
+    masses = masses / masses.sum(0)
+    if not (masses * outermost).sum(0).max() < 1e-4:
+        return None
+    centre = (masses * x).sum(0)
+    spread = (masses * (x - centre) * transposed(x - centre)).sum(0) + 0.02 * np.eye(count)
+    scale = np.linalg.cholesky(spread)
+    return Range(rules.NORMAL, size, centre, scale, np.log(arrays.determinant(scale)))
 
 
 @lru_cache(32)

@@ -70,27 +70,25 @@ def hermite(count: int) -> tuple[Array, Array]:
 
 
 def line_rule(chart: Chart, count: int, shift: float) -> tuple[Array, Array, Array]:
-    """Nodes, log weights and remoteness. `shift`, in (0, 1), slides an even rule along."""
+    """Nodes, log weights and t. `shift`, in (0, 1), slides an even rule along."""
     if count < TRAPEZOID_FROM and chart is NORMAL:
         nodes, weights = hermite(count)
-        return nodes, weights, np.arcsinh(np.abs(nodes) / 3) / 2.7
+        return nodes, weights, np.arcsinh(nodes / 3) / 2.7
     if count < TRAPEZOID_FROM and chart is UNIT_INTERVAL:
         return *legendre(count), np.zeros(count)
     t = (np.arange(count) + shift) * (2 / count) - 1
     nodes, weights = chart.at(t)
-    return nodes, weights + np.log(2 / count), np.abs(t)
+    return nodes, weights + np.log(2 / count), t
 
 
 def tensor(rules: list[tuple[Array, Array, Array]]) -> tuple[Array, Array, Array]:
-    """The product of rules on the line; its nodes are columns."""
-    if len(rules) == 1:
-        return rules[0][0][:, None, None], *rules[0][1:]
+    """The product of rules on the line; its nodes, and their t, are columns."""
     picks = np.indices([len(rule[0]) for rule in rules]).reshape(len(rules), -1)
-    nodes, weights, remoteness = (
+    nodes, weights, t = (
         np.array([rule[part][pick] for rule, pick in zip(rules, picks, strict=True)])
         for part in range(3)
     )
-    return nodes.T[:, :, None], weights.sum(0), remoteness.max(0)
+    return nodes.T[:, :, None], weights.sum(0), t.T[:, :, None]
 
 
 def exact_count(dimension: int, degree: int) -> int:

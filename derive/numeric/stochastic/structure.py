@@ -146,6 +146,28 @@ def switches(node: Node, active: frozenset[Node]) -> tuple[Node, ...]:
     return tuple(dict.fromkeys((*own, *(f for child in children for f in switches(child, active)))))
 
 
+@lru_cache(CACHE_SIZE)
+def features(node: Node, active: frozenset[Node]) -> tuple[Node, ...]:
+    """Positive functions of `active` that peak wherever the node may change abruptly."""
+    if leaves(node).isdisjoint(active) or isinstance(node, (p.Random, a.Member, *OPERATORS)):
+        return ()
+    if bound_by(node) or isinstance(node, p.Indicator):
+        return ()
+    own: tuple[Node, ...] = ()
+    match node:
+        case p.Density() | a.Apply("exp") | a.Power(s.Constant("e")):
+            own = (node,)
+        case a.Apply("Phi" | "erf" | "sigmoid" | "tanh" | "arctan", (argument,)):
+            own = (a.Apply("exp", (a.Neg(a.Norm(argument)),)),)
+        case a.Apply("log", (argument,)) if log_degree(argument, linear_in(*active)) < inf:
+            return ()
+        case a.Quotient(_, below) | a.Inverse(below) if is_scalar(below):
+            own = () if leaves(below).isdisjoint(active) else (a.Power(below, s.number(-4)),)
+    children = (node.body,) if isinstance(node, s.Named) else node.children
+    inner = (found for child in children for found in features(child, active))
+    return tuple(dict.fromkeys((*filter(is_scalar, own), *inner)))
+
+
 def _own_switches(node: Node) -> Iterator[Node]:
     match node:
         case Relation(left, _, right):
