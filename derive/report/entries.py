@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from derive.language.claims import Claim
@@ -29,6 +31,7 @@ class Line:
     left: str
     right: str  # opens with the relation's sign
     refutation: evidence.Refutation | None
+    notes: tuple[str, ...] = ()
     stacked: bool = False  # the left side stands above the chain
     cited: list[Entry | str] = field(default_factory=list)  # an id, if it is not in the report
 
@@ -129,7 +132,20 @@ class Entry:
             expected = f" It should have been refuted, but is {self.result.verdict}."
             return found + expected * (self.status != "erratum")
         part = self.claim.checked_part
-        return part and f"Only a part of this result is stated and checked. {sentence(part)}"
+        return part and f"Checked only in part. {sentence(part)}"
+
+    @property
+    def notes(self) -> list[str]:
+        """What several steps would each say, said once."""
+        notes = []
+        for note in _shared_notes(self.result):
+            steps = [str(line.number) for line in self.lines if note in line.result.notes]
+            notes.append(f"Steps {listed(steps)}: {note}")
+        return notes
+
+    @property
+    def has_evidence(self) -> bool:
+        return any(line.has_evidence for line in self.lines)
 
     @property
     def trouble(self) -> str:
@@ -153,8 +169,10 @@ class Entry:
 def entry_of(result: ClaimResult) -> Entry:
     """A claim on its own, for the macros of `claim.html` and `claim.tex`."""
     claim, chains = result.claim, list[list[Line]]()
+    shared = _shared_notes(result)
     for number, step in enumerate(result.steps, 1):
         line = Line(step, number, len(result.steps) > 1, *_sides(step), evidence.refutation(step))
+        line.notes = tuple(note for note in step.notes if note not in shared)
         if not (step.step.continues and line.left and chains and chains[-1][-1].left):
             chains.append([])
         chains[-1].append(line)
@@ -165,6 +183,12 @@ def entry_of(result: ClaimResult) -> Entry:
     summed_up = claim.mistake or (claim.title and brief and not any(s.text for s in claim.steps))
     statement = _statement(claim) if summed_up else []
     return Entry(result, chains, _symbols(claim), _assumptions(claim), statement)
+
+
+def _shared_notes(result: ClaimResult) -> list[str]:
+    """The notes that several steps have."""
+    counts = Counter(note for step in result.steps for note in step.notes)
+    return [note for note, steps in counts.items() if steps > 1]
 
 
 def _needs_stacking(chain: list[Line]) -> bool:
@@ -188,7 +212,10 @@ def _proviso(relation: Relation | None, quote: str = "{} ${}$") -> str:
         return ""
     words = {"propto": "as a function of", "approx": "to within"}
     lead = words.get(relation.symbol, "to a relative tolerance of")
-    return quote.format(lead, latex(relation.parameter))
+    shown = latex(relation.parameter)
+    if re.fullmatch(r"0\.0000\d+", shown):
+        shown = evidence.number_latex(f"{float(shown):g}")
+    return quote.format(lead, shown)
 
 
 def _statement(claim: Claim) -> list[str]:

@@ -127,7 +127,10 @@ class _Parser:
             raise Unprintable("a script on a space")
         text = "".join(f"{mark}{{{_spelt(script)}}}" for mark, script in scripts.items())
         extra = _SCRIPT_SCALE * max(map(_width, scripts.values()))
-        closing = [replace(atom, scripts=text) for atom in base.fenced[-1:]]
+        # Under a script, Chromium enlarges a delimiter only if it stands in a group.
+        closing = [
+            _Atom("{{}" + end.head + "}", end.width, False, text) for end in base.fenced[-1:]
+        ]
         fenced = (*base.fenced[:-1], *closing)
         return _Atom(base.head, base.width + extra, base.tall, text, fenced)
 
@@ -174,9 +177,10 @@ class _Parser:
         self.expect(r"\right")
         closing = self.delimiter()
         whole = _enclosed(r"\left" + opening, inside, r"\right" + closing, 1.4)
-        if ". " in (opening, closing):
-            return whole
         size = r"\Bigg" if r"\begin" in whole.head else r"\bigg" if whole.tall else r"\big"
+        if ". " in (opening, closing):  # a bar of evaluation, which has no partner
+            bar = (*inside, _Atom(size + closing, 0.7))
+            return whole if closing == ". " else replace(whole, fenced=bar)
         ends = _Atom(f"{size}l{opening}", 0.7), _Atom(f"{size}r{closing}", 0.7)
         return replace(whole, fenced=(ends[0], *inside, ends[1]))
 
@@ -229,7 +233,7 @@ def _opens(atom: _Atom) -> bool:
 
 
 def _closes(atom: _Atom) -> bool:
-    return atom.head in notation.CLOSING or bool(re.match(r"\\[bB]igg?r", atom.head))
+    return atom.head in notation.CLOSING or bool(re.match(r"(\{\{\})?\\[bB]igg?r", atom.head))
 
 
 def _is_relation(atom: _Atom) -> bool:
@@ -238,6 +242,8 @@ def _is_relation(atom: _Atom) -> bool:
 
 def _break_rank(before: _Atom, after: _Atom) -> int | None:
     """How bad it is to break between two atoms; None if it must not be done."""
+    if not before.width:
+        return None
     if _opens(before) or _closes(after) or _is_relation(before) or before.head in notation.SIGNS:
         return None
     if before.head in notation.PRODUCTS or before.head in notation.LARGE | notation.WORDS:

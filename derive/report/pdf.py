@@ -11,7 +11,6 @@ from derive.report.files import MARK, PdfError
 
 PACKAGES = "texlive-latex-recommended texlive-latex-extra"
 SECONDS_PER_PASS = 300
-PASSES = 2  # the second fills in page numbers, each in a box whose width is fixed
 _ENVIRONMENT = {"openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
 # Without dates or a random identifier, the same source gives the same bytes.
 _FIRST_LINE = (
@@ -35,18 +34,18 @@ def build_pdf(source: str) -> Pdf:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "report.tex").write_text(source, encoding="utf-8", errors="replace")
-        for _ in range(PASSES):
-            log = _run(program, folder)
+        _run(program, folder, "-draftmode")  # finds the page numbers
+        log = _run(program, folder)
         if not (folder / "report.pdf").exists():
             raise PdfError("no PDF was built, because the document has no pages")
         return Pdf((folder / "report.pdf").read_bytes(), log)
 
 
-def _run(program: str, folder: Path) -> str:
+def _run(program: str, folder: Path, *extra: str) -> str:
     options = ["-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-jobname=report"]
     try:
         finished = subprocess.run(
-            [program, *options, _FIRST_LINE],
+            [program, *options, *extra, _FIRST_LINE],
             cwd=folder,
             env=os.environ | _ENVIRONMENT,
             stdin=subprocess.DEVNULL,

@@ -60,7 +60,7 @@ def _apart(found: Counterexample, error: float) -> bool:
     entries = ([entry for row in side.rows for entry in row] for side in (found.left, found.right))
     pairs = [pair for pair in zip(*entries, strict=False) if all(map(_NUMBER.fullmatch, pair))]
     numbers = [(Fraction(left), Fraction(right)) for left, right in pairs]
-    return any(abs(a - b) > Fraction(error) * max(1, abs(a), abs(b)) for a, b in numbers)
+    return any(abs(a - b) > max(Fraction(1), abs(a), abs(b)) * Fraction(error) for a, b in numbers)
 
 
 def _script(relation: Relation, found: Counterexample) -> str:

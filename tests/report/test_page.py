@@ -75,6 +75,14 @@ def test_the_catalogue_fits_a_phone_and_its_font_loads(open_page, catalogue_repo
     assert page.evaluate("document.fonts.ready.then(all => [...all][0].status)") == "loaded"
 
 
+def test_a_formula_that_fits_is_not_broken(open_page, catalogue_report):
+    page = open_page(catalogue_report / "index.html", viewport={"width": 1000, "height": 800})
+    page.locator("#woodbury").scroll_into_view_if_needed()
+    assert page.locator("#woodbury .right > .wrap").count() > 0
+    heights = page.locator("#woodbury .right").evaluate_all("all => all.map(f => f.offsetHeight)")
+    assert 0 < min(heights) <= max(heights) < 48
+
+
 def test_users_text_stays_text(open_page, awkward_report):
     page = open_page(awkward_report / "index.html", viewport=PHONE)
     page.evaluate(SHOW_EVERYTHING)

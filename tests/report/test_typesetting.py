@@ -27,7 +27,7 @@ def test_a_long_sum_breaks_between_its_terms_first():
 def test_a_wide_bracket_takes_a_fixed_size_so_that_it_can_break():
     latex = r"\left( \frac{a}{b} + c + d \right)^{2}"
     assert cut(latex, 20) == [r"\left( \frac{a}{b}+c+d\right) ^{2}"]
-    assert cut(latex, 3) == [r"\biggl( \frac{a}{b}", "{}+c", r"{}+d\biggr) ^{2}"]
+    assert cut(latex, 3) == [r"\biggl( \frac{a}{b}", "{}+c", r"{}+d{{}\biggr) }^{2}"]
 
 
 @pytest.mark.parametrize(

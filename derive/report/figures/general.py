@@ -46,8 +46,8 @@ def _bound(series: Series, step: str) -> Figure:
     drawn = panel(
         Axis(name, log=_spans_decades(series.x)),
         Axis(log=_spans_decades(series.first + series.second)),
-        Mark("line", series.x, series.first, label="smaller side"),
-        Mark("dashed", series.x, series.second, "second", "larger side"),
+        Mark("line", series.x, series.first, label="claimed smaller"),
+        Mark("dashed", series.x, series.second, "second", "claimed larger"),
     )
     caption = f"The two sides of {step} as {name} varies, with all else held fixed."
     return Figure(caption, (drawn,), teaching=False)
