@@ -72,6 +72,7 @@ def choose_function(
     inputs: Sequence[tuple[int, int]],
     output: tuple[int, int],
     rng: Random,
+    amplitude: fmpq,
 ) -> ConcreteFunction:
     """A random smooth function of these sizes with the function's traits."""
     traits = set(function.traits)
@@ -86,6 +87,7 @@ def choose_function(
         raise Unsupported(f"no function is at once {' and '.join(function.traits)}: drop a trait")
     if "invertible" not in traits:
         items = [_component(cells, traits, rng) for _ in range(output[0] * output[1])]
+        items = [_combination([amplitude], [item]) for item in items]
         return ConcreteFunction(parameters, _arranged(items, output[1]))
     if list(inputs) != [output]:
         raise Unsupported(f"${function.name}$ is invertible only if it keeps the size")

@@ -137,6 +137,7 @@ def _constant(scope: Scope, node: s.Constant) -> Real:
 
 def _named(scope: Scope, node: s.Named) -> Real:
     value = scope.value(node.body)
+    scope.ledger.work += v.height(value) // 64
     return v.ball(value) if v.height(value) > functions.EXACT_BITS else value
 
 

@@ -183,23 +183,26 @@ def _look_for_ties(search: Search, choices: list[Sizes]) -> None:
 
 
 def _meant_for_all(goal: Goal) -> str:
-    """A hypothesis such as f(x) > 0 may be meant for every x, yet is met only at one."""
+    """Why a failure may rest on meeting at one value a hypothesis that was meant for all."""
     nodes = list(walk(goal.relation))
-    bound = {variable for node in nodes for variable in bound_by(node)}
     searched = {node.variable for node in nodes if isinstance(node, c.Extremum)}
+    # Where the statement looks at a function: a derivative or an integral looks beyond one place.
+    places = {
+        n
+        for n in nodes
+        if contains(n, Call) and (isinstance(n, Call | c.Derivative) or bound_by(n))
+    }
     for hypothesis in goal.hypotheses:
-        for variable in free_symbols(hypothesis):
-            if variable in searched:
-                return (
-                    f"${hypothesis}$ does not limit the search over ${variable}$: declare its range"
-                )
-            if isinstance(variable, Variable) and contains(hypothesis, Call):
-                alone = variable not in free_symbols(goal.relation)
-                if variable in bound or alone:
-                    return (
-                        f"it fails if ${hypothesis}$ holds at one ${variable}$ only: to mean "
-                        f"every ${variable}$, declare the function with that trait"
-                    )
+        for x in free_symbols(hypothesis):
+            if x in searched:
+                return f"${hypothesis}$ does not limit the search over ${x}$: declare its range"
+        calls = [node for node in walk(hypothesis) if isinstance(node, Call)]
+        varied = any(isinstance(x, Variable) for call in calls for x in free_symbols(call))
+        if varied and not places.issubset(walk(hypothesis)):
+            return (
+                f"it fails if ${hypothesis}$ holds at one point only: to mean everywhere, "
+                "declare the function with that trait, or define it"
+            )
     return ""
 
 

@@ -37,6 +37,7 @@ from derive.numeric.values import Real
 _BITS = 384  # of the values that a hypothesis forces to be irrational
 _LARGEST_FORCED_SIZE = 40
 _FUNCTION_CHOICES = 24
+_AMPLITUDES = (fmpq(1, 32), fmpq(1, 4), v.UNIT, fmpq(8))
 
 
 class Sampler:
@@ -158,7 +159,7 @@ class Sampler:
         point = Point(sizes, {}, draw_member, turn=turn, scale=drawer.scale, meter=self.meter)
         for symbol in self.symbols:
             if isinstance(symbol, AnyFunction):
-                point.functions[symbol] = self._function(symbol, sizes)
+                point.functions[symbol] = self._function(symbol, sizes, drawer.scale)
             elif isinstance(symbol, Index):
                 point.values[symbol] = fmpq(rng.randint(1, max(sizes.values(), default=6)))
             elif isinstance(symbol, Variable):
@@ -170,14 +171,15 @@ class Sampler:
         point.raw = dict(point.values)
         return point
 
-    def _function(self, symbol: AnyFunction, sizes: Sizes) -> ConcreteFunction:
+    def _function(self, symbol: AnyFunction, sizes: Sizes, scale: Scale) -> ConcreteFunction:
         *inputs, output = (
             (size_at(rows, sizes), size_at(columns, sizes))
             for rows, columns in (*symbol.inputs, symbol.output)
         )
-        key = (symbol, *inputs, output, self.rng.randrange(_FUNCTION_CHOICES))
+        amplitude = self.rng.choice(_AMPLITUDES) if scale in ("wide", "wild") else v.UNIT
+        key = (symbol, *inputs, output, amplitude, self.rng.randrange(_FUNCTION_CHOICES))
         if key not in self._functions:
-            self._functions[key] = choose_function(symbol, inputs, output, self.rng)
+            self._functions[key] = choose_function(symbol, inputs, output, self.rng, amplitude)
         return self._functions[key]
 
     def _value(self, point: Point, slot: Slot, drawer: Drawer) -> Real:

@@ -31,6 +31,8 @@ def definiteness(a: Real) -> int | None:
     a = v.plain(a)
     if not v.is_matrix(a):
         return v.known_sign(a)
+    if v.height(a) > 1000 and (quick := definiteness(v.ball(a))) is not None:
+        return quick
     signs = [v.known_sign(c) for c in (-a).charpoly().coeffs()]
     return -1 if -1 in signs else None if None in signs else int(0 not in signs)
 

@@ -150,6 +150,10 @@ TRUE = {
     "contraction": [relation(U.T * U, "prec", I), relation(U * U.T, "prec", I)],
     "jensen": [mean(member(i)) ** 2 <= mean(member(i) ** 2), convex_weights],
     "each member": [summation(member(i), i, 1, N) >= N, member(i) >= 1],
+    "whitened": [equal(tr(U * U.T), n * k), equal(U.T * U, n * I)],
+    "stationary": [equal(P * u, w), equal(derivative(u.T * P * u - 2 * w.T * u, u), 0)],
+    "narrow range": [x**2 > 10**4, x > 100, x < 100.001],
+    "increasing members": [member(N + 2) >= member(1), member(i) <= member(i + 1)],
     "large size": [tr(P + I) > 10, n >= 10],
 }
 
@@ -190,6 +194,11 @@ FALSE = {
     "limit": [equal(limit((1 + 1 / N) ** N, N), 2.71828)],
     "rate": [equal(limit((1 + 1 / N) ** N, N, rate=1 / N**2), e)],
     "supremum": [equal(supremum(t * x - a * t**2 / 2, t), x**2 / a)],
+    "small function": [f(0) ** 2 + f(1) ** 2 + f(-1) ** 2 + f(half) ** 2 >= 0.001],
+    "many terms": [summation(1 / i, i, 1, N) <= 5.5],
+    "equal members": [
+        summation(member(i), i, 1, N) ** 2 <= 20 * summation(member(i) ** 2, i, 1, N)
+    ],
     "reflection": [equal(det(Q), 1), orthogonal],
     "orthonormal columns": [equal(U * U.T, I), equal(U.T * U, I)],
     "oblique projection": [equal(A, A.T), equal(A * A, A)],
@@ -221,6 +230,7 @@ UNKNOWN = {
     "irrational tie": [sqrt(2) * sqrt(2) * a < 2 * a],
     "contradictory": [equal(x, y), x > 1, x < 0],
     "never defined": [equal((A - A).I, A)],
+    "meant for every x": [f(x + 1) >= 0, f(x) >= 0],
     "meant for every t": [integral(f(t), t, 0, 1) >= 0, f(t) >= 0],
 }
 
