@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from derive.cli import auditing, browsing, checking
+from derive.cli import auditing, browsing, checking, teaching
 from derive.cli.common import Refusal, complain
 from derive.verdicts.limits import limit_process
 from derive.version import __version__
@@ -26,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for group in (checking, browsing, auditing):
+for group in (checking, browsing, auditing, teaching):
     app.add_typer(group.commands)
 
 

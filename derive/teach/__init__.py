@@ -1,0 +1,1 @@
+"""Teaching: handouts, step-by-step grading, and practice sheets."""

@@ -1,0 +1,183 @@
+"""What grading writes: the gradebook, a page for each student, and the class summary."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+from urllib.parse import quote
+
+from derive.report.entries import Entry, entry_of
+from derive.report.files import write_files
+from derive.report.rendering import render
+from derive.teach.exercises import Exercise
+from derive.teach.forms import form
+from derive.teach.gradebook import figure, grades_csv, gradescope_json, write_atomically
+from derive.teach.grading import Graded, Paper, Verified
+from derive.teach.wording import SLIPS, TEMPLATES
+from derive.verdicts.results import ClaimResult
+
+_COMMONEST = 5
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """What the students' pages may give away."""
+
+    repairs: bool = False
+    solutions: bool = False
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """The students whose answers to one exercise went wrong in the same way."""
+
+    words: str
+    students: list[str]
+    step: str = ""  # the first wrong step, and its mended side, as formulas
+    repair: str = ""
+
+
+def write_results(
+    verified: Verified,
+    papers: Sequence[Paper],
+    out: Path,
+    disclosure: Disclosure,
+    gradescope: bool = False,
+) -> Path | None:
+    """Writes everything. Returns where an earlier grades.csv went, if someone had edited it."""
+    names = _file_names(papers)
+    shared = {"title": verified.assignment.document.path.name, "verified": verified}
+    solutions = {name: _as_shown(r, False) for name, r in verified.solutions.items()}
+    pages = {
+        f"{names[paper.student]}.html": render(
+            "feedback.html",
+            TEMPLATES,
+            paper=paper,
+            work=[(g, g.result and _as_shown(g.result, disclosure.repairs)) for g in paper.work],
+            solutions=solutions if disclosure.solutions else {},
+            figure=figure,
+            **shared,
+        )
+        for paper in papers
+    }
+    table = grades_csv(papers)
+    summary = render(
+        "summary.html",
+        TEMPLATES,
+        papers=papers,
+        links={student: f"feedback/{quote(name)}.html" for student, name in names.items()},
+        exercises=[_overview(e, i, papers) for i, e in enumerate(verified.assignment.exercises)],
+        mean=_mean([paper.total for paper in papers]),
+        digest=_digest(table),
+        figure=figure,
+        **shared,
+    )
+    edited = _edited_gradebook(out)
+    write_files(out, {"summary.html": summary})
+    write_files(out / "feedback", pages)
+    kept = None
+    if edited:
+        kept = next(p for n in count(1) if not (p := out / f"grades-edited-{n}.csv").exists())
+        write_atomically(kept, edited)
+    write_atomically(out / "grades.csv", table)
+    for paper in papers if gradescope else ():
+        folder = out if len(papers) == 1 else out / "gradescope" / names[paper.student]
+        write_atomically(folder / "results.json", gradescope_json(paper))
+    return kept
+
+
+def _file_names(papers: Sequence[Paper]) -> dict[str, str]:
+    """Names that every file system takes, and that differ even where case does not count."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for paper in papers:
+        safe = re.sub(r'[\x00-\x1f\\/:*?"<>|]|^\.', "_", paper.student)
+        stem = safe.encode(errors="replace")[:200].decode(errors="ignore")
+        choices = (stem + f"-{n}" * (n > 1) for n in count(1))
+        names[paper.student] = next(name for name in choices if name.casefold() not in taken)
+        taken.add(names[paper.student].casefold())
+    return names
+
+
+def _digest(table: bytes) -> str:
+    return hashlib.sha256(table).hexdigest()
+
+
+def _edited_gradebook(out: Path) -> bytes:
+    """The grades.csv that is there, unless it is the one that the last summary was written with."""
+    table, summary = (
+        path.read_bytes() if path.is_file() else b""
+        for path in (out / "grades.csv", out / "summary.html")
+    )
+    return b"" if _digest(table).encode() in summary else table
+
+
+def _as_shown(result: ClaimResult, repairs: bool) -> Entry:
+    """The steps, each with its source line only where the student must find it."""
+    steps = tuple(
+        replace(
+            step,
+            suggestions=step.suggestions if repairs else (),
+            step=replace(step.step, text="") if step.passed else step.step,
+        )
+        for step in result.steps
+    )
+    entry = entry_of(replace(result, steps=steps))
+    for line in entry.lines:
+        line.numbered = True
+    return entry
+
+
+def _mean(scores: Sequence[Fraction]) -> Fraction:
+    return round(sum(scores, Fraction(0)) / len(scores), 2)
+
+
+@dataclass(frozen=True)
+class Overview:
+    exercise: Exercise
+    mean: Fraction
+    full: int
+    partial: int
+    nothing: int
+    troubles: list[Trouble]  # the commonest first
+    others: int  # students whose trouble is not listed
+
+
+def _overview(exercise: Exercise, column: int, papers: Sequence[Paper]) -> Overview:
+    groups: dict[object, Trouble] = {}
+    for paper in papers:
+        if (graded := paper.work[column]).mark.share < 1:
+            key, trouble = _trouble(graded)
+            groups.setdefault(key, trouble).students.append(paper.student)
+    troubles = sorted(groups.values(), key=lambda trouble: -len(trouble.students))
+    shares = [paper.work[column].mark.share for paper in papers]
+    full, nothing = shares.count(Fraction(1)), shares.count(Fraction(0))
+    return Overview(
+        exercise,
+        _mean([paper.work[column].score for paper in papers]),
+        *(full, len(shares) - full - nothing, nothing),
+        troubles[:_COMMONEST],
+        sum(len(trouble.students) for trouble in troubles[_COMMONEST:]),
+    )
+
+
+def _trouble(graded: Graded) -> tuple[object, Trouble]:
+    """Slips are grouped by their kind; other wrong steps by the line that they arrive at."""
+    mark = graded.mark
+    step = (
+        graded.result.steps[mark.first_wrong]
+        if graded.result and mark.first_wrong is not None
+        else None
+    )
+    if step is None or step.step.relation is None:
+        return mark.outcome, Trouble(mark.outcome, [])
+    relation = step.step.relation
+    words = SLIPS.get(mark.slip, "shapes that do not fit" if step.reason else "a wrong step")
+    repair = "".join(step.suggestions[:1]) if step.mended == "right" else ""
+    key = mark.slip or form(relation.right, graded.exercise.level)
+    return (words, key), Trouble(words, [], str(relation), repair)

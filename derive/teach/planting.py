@@ -1,0 +1,148 @@
+"""Planting one mistake in a true derivation, so that exactly one step is wrong."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from derive.language.claims import Claim, Step
+from derive.language.goals import prepare
+from derive.language.node import Node
+from derive.language.printing import latex
+from derive.language.probability import Random
+from derive.language.relations import Relation
+from derive.language.shapes import Meaningless, ShapeError
+from derive.language.symbols import Named
+from derive.language.traverse import rewrite, walk
+from derive.verdicts.goals import is_cheap, search
+from derive.verdicts.mutations import Mutation, mutations
+from derive.verdicts.results import ClaimResult, StepResult
+from derive.verdicts.steps import judge_step
+
+# Work is counted, not timed, so that a seed gives the same sheet on every machine.
+_BUDGET = 600
+_COSTLY_SCREEN = 12  # a step that needs quadrature or sampling, against one that does not
+_EDITS_PER_STEP = 10
+_CARRIERS_PER_EDIT = 12
+_MOST_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    result: ClaimResult
+    wrong: int  # the position of the one refuted step
+    kind: str
+    original: str  # that step's true right side
+
+
+def can_hold_puzzle(claim: Claim) -> bool:
+    """With a single step there would be nothing to find."""
+    is_written = all(
+        step.relation is not None and step.relation.symbol != "computes" for step in claim.steps
+    )
+    return len(claim.steps) > 1 and is_written and not claim.mistake
+
+
+def plant(claim: Claim, seed: int) -> Puzzle | None:
+    return _Planter(claim, seed).puzzle()
+
+
+class _Planter:
+    def __init__(self, claim: Claim, seed: int) -> None:
+        self.claim, self.seed, self.budget = claim, seed, _BUDGET
+        self.steps = claim.steps[:_MOST_STEPS]
+        self.relations = [step.relation for step in self.steps if step.relation is not None]
+
+    def puzzle(self) -> Puzzle | None:
+        """A chain that had to be cut at its mistake gives it away, so it is the last resort."""
+        positions = list(range(len(self.steps)))
+        random.Random(f"{self.seed} {self.claim.id}").shuffle(positions)
+        cut_short = []
+        for position in positions:
+            for edit in self.false_edits(position):
+                steps = self.carried(position, edit)
+                if len(steps) < min(position + 2, len(self.steps)):
+                    cut_short.append((steps, position, edit))
+                elif puzzle := self.confirmed(steps, position, edit):
+                    return puzzle
+        longest = sorted(cut_short, key=lambda found: -len(found[0]))[:3]
+        return next(filter(None, (self.confirmed(*found) for found in longest)), None)
+
+    def screen(self, relation: Relation) -> str:
+        if self.budget <= 0:
+            return "unknown"
+        try:
+            goal = prepare(relation, self.claim.assumptions)
+        except (ShapeError, Meaningless):
+            return "unknown"
+        self.budget -= 1 if is_cheap(goal) else _COSTLY_SCREEN
+        return search(goal, self.seed, "quick").outcome
+
+    def edits(self, position: int) -> Iterator[Mutation]:
+        relation = self.relations[position]
+        found = mutations(relation, self.claim.assumptions, sides=("right",), seed=self.seed)
+        return (edit for edit in found if latex(edit.edited_side) != latex(relation.right))
+
+    def false_edits(self, position: int) -> Iterator[Mutation]:
+        edits = list(islice(self.edits(position), _EDITS_PER_STEP))
+        random.Random(f"{self.seed} {self.claim.id} {position}").shuffle(edits)
+        return (edit for edit in edits if self.screen(edit.relation) == "fails")
+
+    def carried(self, position: int, edit: Mutation) -> list[Step]:
+        """The steps with the mistake made, and followed through for as long as it can be."""
+        steps = [*self.steps[:position], _with(self.steps[position], edit.relation)]
+        line = edit.edited_side
+        for later in range(position + 1, len(self.steps)):
+            if not self.steps[later].continues:  # a new chain owes nothing to the mistake
+                return [*steps, *self.steps[later:]]
+            tries = (
+                self.relations[later].with_fields(left=line, right=right)
+                for right in self.consequences(later, edit)
+                if right is not line
+            )
+            follows = next((r for r in tries if self.screen(r) == "holds"), None)
+            if follows is None:
+                break
+            steps.append(_with(self.steps[later], follows))
+            line = follows.right
+        return steps
+
+    def consequences(self, position: int, edit: Mutation) -> Iterator[Node]:
+        """What a later line might become: the same replacement, or another edit of its kind."""
+        line = self.relations[position].right
+        replaced = rewrite(line, lambda node: edit.new if node is edit.old else node)
+        # A replacement inside a defined name would not show on the page.
+        shown = [replaced] * (latex(replaced) != latex(line))
+        akin = (other.edited_side for other in self.edits(position) if other.kind == edit.kind)
+        return chain(
+            (node for node in shown if _names(node) <= _names(line, edit.new)),
+            islice(akin, _CARRIERS_PER_EDIT),
+        )
+
+    def confirmed(self, steps: list[Step], position: int, edit: Mutation) -> Puzzle | None:
+        """The puzzle, if the verifier refutes the planted step and passes every other."""
+        if len(steps) < 2:
+            return None
+        claim = replace(self.claim, steps=tuple(steps))
+        results: dict[int, StepResult] = {}
+        for i in sorted(range(len(steps)), key=lambda i: i < position):
+            result = judge_step(claim, i, self.seed)
+            has_witness = result.evidence and result.evidence.counterexample
+            if not (
+                result.verdict == "refuted" and has_witness if i == position else result.passed
+            ):
+                return None
+            results[i] = replace(result, step=replace(steps[i], citations=()))
+        ordered = tuple(results[i] for i in sorted(results))
+        shown = replace(claim, steps=tuple(result.step for result in ordered))
+        return Puzzle(ClaimResult(shown, ordered), position, edit.kind, latex(edit.original.right))
+
+
+def _with(step: Step, relation: Relation) -> Step:
+    return replace(step, relation=relation, readings=())
+
+
+def _names(*lines: Node) -> set[Node]:
+    return {node for node in walk(*lines) if isinstance(node, Named | Random)}

@@ -1,0 +1,56 @@
+"""A "find the wrong step" sheet: a page to click through, and LaTeX with a separate key."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from derive.language.claims import Claim
+from derive.report.entries import entry_of
+from derive.report.files import write_files
+from derive.report.pdf import build_pdf
+from derive.report.rendering import render
+from derive.teach.errors import TeachError
+from derive.teach.planting import Puzzle, can_hold_puzzle, plant
+from derive.teach.wording import SLIPS, TEMPLATES
+from derive.verdicts.goals import modules_needed
+from derive.verdicts.tasks import Task
+from derive.verdicts.workers import Pace, Workers
+
+_LONG_ENOUGH = 3  # steps; between two, a guess is right half the time
+
+
+def make_puzzles(claims: Sequence[Claim], count: int, seed: int, pace: Pace) -> list[Puzzle]:
+    """Up to `count` puzzles, from derivations that the seed chooses, in the order given."""
+    usable = list(filter(can_hold_puzzle, claims))
+    waiting = list(range(len(usable)))
+    random.Random(seed).shuffle(waiting)
+    waiting.sort(key=lambda i: max(map(len, usable[i].chains)) < _LONG_ENOUGH)
+    found: dict[int, Puzzle] = {}
+    with Workers(usable, pace, modules_needed(usable)) as workers:
+        while waiting and (missing := count - len(found)):
+            batch, waiting = waiting[:missing], waiting[missing:]
+            planted = workers.perform([Task(plant, i, (seed,)) for i in batch])
+            found |= {i: p for i, p in zip(batch, planted, strict=True) if isinstance(p, Puzzle)}
+    if not found:
+        cause = "no planted mistake was confirmed" if usable else "none has two or more steps"
+        raise TeachError(f"no puzzle can be made of these entries, as {cause}: name a whole topic")
+    return [found[i] for i in sorted(found)]
+
+
+def write_sheet(puzzles: Sequence[Puzzle], out: Path, seed: int, pdf: bool = False) -> list[Path]:
+    """Raises PdfError after the other files are written, if only the PDFs are missing."""
+    problems = [(puzzle, entry_of(puzzle.result)) for puzzle in puzzles]
+    pages = {
+        name: render(template, TEMPLATES, problems=problems, seed=seed, slips=SLIPS)
+        for name, template in (
+            ("index.html", "practice.html"),
+            ("practice.tex", "practice.tex"),
+            ("key.tex", "key.tex"),
+        )
+    }
+    written = write_files(out, pages)
+    for stem in ("practice", "key") if pdf else ():
+        written += write_files(out, {f"{stem}.pdf": build_pdf(pages[f"{stem}.tex"]).data})
+    return written

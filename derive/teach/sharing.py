@@ -1,0 +1,59 @@
+"""Judging a whole class's steps: each distinct one once, and no answer past its first time-out."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from typing import Any
+
+from derive.language.claims import Claim
+from derive.verdicts.repairs import find_repair
+from derive.verdicts.steps import judge_step
+from derive.verdicts.tasks import Executor, Lost, Task
+
+_ROUND = 4  # steps of one answer that are under way together
+_ABANDONED = Lost("it was not judged, since an earlier step ran out of time")
+
+
+class SharedWork:
+    """An executor for `judge_claims`. `stalled` holds, by claim, why some work on it was lost."""
+
+    def __init__(self, claims: Sequence[Claim], executor: Executor) -> None:
+        self._claims, self._executor = claims, executor
+        self._done: dict[Hashable, Any] = {}
+        self.stalled: dict[int, str] = {}
+
+    def perform(self, tasks: Sequence[Task]) -> list[Any]:
+        keys = [self._key(task) for task in tasks]
+        rounds = [
+            turn // _ROUND
+            for _, own in groupby(tasks, lambda task: task.subject)
+            for turn, _ in enumerate(own)
+        ]
+        results: list[Any] = [_ABANDONED] * len(tasks)
+        for current in range(max(rounds, default=-1) + 1):
+            due = [
+                i
+                for i, task in enumerate(tasks)
+                if rounds[i] == current and not (current and task.subject in self.stalled)
+            ]
+            fresh = {keys[i]: tasks[i] for i in due if keys[i] not in self._done}
+            self._done.update(zip(fresh, self._executor.perform([*fresh.values()]), strict=True))
+            for i in due:
+                results[i] = self._done[keys[i]]
+                if isinstance(results[i], Lost):
+                    self.stalled.setdefault(tasks[i].subject, results[i].reason)
+        return results
+
+    def _key(self, task: Task) -> Hashable:
+        """All that the task's result depends on."""
+        claim, place = self._claims[task.subject], task.arguments[0]
+        if task.function is judge_step:
+            steps, context = claim.steps[place : place + 1], None
+        elif task.function is find_repair:  # it asks whether the step before vouches for a side
+            steps = claim.steps[max(place - 1, 0) : place + 1]
+            context = steps[-1].continues
+        else:
+            steps, context = claim.steps, place
+        content = tuple((step.relation, step.problem, step.doubt, step.readings) for step in steps)
+        return task.function, content, context, claim.assumptions
