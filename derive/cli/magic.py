@@ -7,6 +7,7 @@ from typing import Any
 from derive import read
 from derive.cli.inputs import Inputs
 from derive.report.terminal import open_console, print_run
+from derive.report.terminal_text import plain
 from derive.verdicts import verify
 from derive.verdicts.results import Run
 
@@ -35,7 +36,7 @@ class CellChecker:
         console = open_console()
         if console.is_jupyter and run.results:
             display(*run.results)  # type: ignore[no-untyped-call]
-            print(*run.notes, sep="\n", end="")
+            print(*map(plain, run.notes), sep="\n", end="")
         else:
             print_run(console, run, inputs.sources)
 

@@ -54,6 +54,8 @@ class Site:
             return self.is_value and self.is_exponent and _rational(self.node) is None
         if isinstance(self.parent, Relation) and self.parent.symbol == "propto":
             return False
+        if isinstance(self.node, a.Mul) and s.number(0) in self.node.factors:
+            return False
         if isinstance(self.parent, c.Integral | c.Sum | p.Expectation):
             return False  # the same edit as in front of the operator
         return self.is_value and not isinstance(self.parent, inside)

@@ -1,6 +1,7 @@
 """`derive check`: exit statuses, and what is printed for people and for programs."""
 
 import json
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pytest
 
 from derive.numeric.evidence import Evidence
 from derive.prove.proof import Proof
+from derive.verdicts.workers import Pace
 
 TRUE = r"(AB)^\top = B^\top A^\top"
 FALSE = r"(AB)^{-1} = A^{-1} B^{-1}"
@@ -109,6 +111,19 @@ def test_a_python_file_gives_the_claims_that_it_states(derive):
         ("bare", 8, True),
         ("noisy", 10, False),
     ]
+
+
+def test_spawned_workers_run_the_functions_of_a_python_file(derive, monkeypatch):
+    monkeypatch.setattr("derive.verdicts.workers.Pace", partial(Pace, start_method="spawn"))
+    Path("helper.py").write_text("def flip(matrix): return matrix.T")
+    Path("mine.py").write_text(
+        "from derive import *\n"
+        "from helper import flip\n"
+        "def gram(matrix): return flip(matrix) @ matrix\n"
+        "A = matrix('A', *dimensions('n k'))\n"
+        "Lemma('Gram', computes(gram, A, formula=A.T * A))\n"
+    )
+    assert derive("check", "mine.py", "--strict", "--jobs", "1").status == 0
 
 
 def test_a_folder_scan_runs_no_python(derive, notes):
