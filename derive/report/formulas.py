@@ -242,8 +242,6 @@ def _is_relation(atom: _Atom) -> bool:
 
 def _break_rank(before: _Atom, after: _Atom) -> int | None:
     """How bad it is to break between two atoms; None if it must not be done."""
-    if not before.width:
-        return None
     if _opens(before) or _closes(after) or _is_relation(before) or before.head in notation.SIGNS:
         return None
     if before.head in notation.PRODUCTS or before.head in notation.LARGE | notation.WORDS:
@@ -263,7 +261,8 @@ def _cut(atoms: Sequence[_Atom], width: float, first: bool = True) -> Pieces:
     costs, depth = {}, 0
     for i in range(1, len(atoms) if _width(atoms) > width else 0):
         depth += _opens(atoms[i - 1]) - _closes(atoms[i - 1])
-        if (rank := _break_rank(atoms[i - 1], atoms[i])) is not None:
+        rank = _break_rank(atoms[i - 1], atoms[i])
+        if rank is not None and (i > 1 or atoms[0].width > 1):  # never leave a letter alone
             costs[i] = (depth, rank)
     if not costs:
         if _width(atoms) > WIDEST:

@@ -33,7 +33,7 @@ def _words(text: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    return Markup("").join(
+    markup = "".join(
         formula(span, False)
         if kind == "formula"
         else code(span)
@@ -41,6 +41,8 @@ def prose(text: str) -> Markup:
         else _words(span)
         for kind, span in spans(text)
     )
+    # Outside the formula, its closing punctuation could fall to the next line.
+    return Markup(re.sub(r"(</math>(?:</span>)*)([.,;:])", r"<mtext>\2</mtext>\1", markup))
 
 
 def _typeset(cut: Pieces, display: bool) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from derive.numeric.evidence import Series
@@ -18,7 +20,8 @@ def general_figure(series: Series, step: str) -> Figure:
 
 
 def _formula(label: str) -> str:
-    return label if "$" in label or " " in label or not label else f"${label}$"
+    """A label is a symbol's name, unless it is made of words or marks its own mathematics."""
+    return label if "$" in label or re.fullmatch(r"([a-z]{2,} ?.*)?", label) else f"${label}$"
 
 
 def _convergence(series: Series, step: str) -> Figure:
