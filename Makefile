@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint
+.PHONY: report test lint install-check
 
 report: $(VENV)/installed
 	$(BIN)/derive verify --report reports
@@ -19,3 +19,6 @@ $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
+
+install-check:
+	PYTHON=$(PYTHON) bash .ci/check-install

@@ -36,6 +36,8 @@ def is_smooth(space: Workspace, expression: Expression, symbol: Part) -> bool:
         return False
     if isinstance(expression, _SMOOTH):
         return True
+    if isinstance(expression, sympy.asin):
+        return space.canonical.positivity(1 - expression.args[0] ** 2) == DEFINITE
     if not isinstance(expression, sympy.Pow | sympy.log):
         return False
     base = expression.args[0]

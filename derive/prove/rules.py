@@ -70,8 +70,9 @@ RULES: dict[str, Rule] = {
         "its limits; its derivative and continuity are checked.",
     ),
     "classical-series": Rule(
-        "Exponential and binomial series",
-        r"$\sum_{k \ge 0} z^k / k! = e^z$ and $\sum_{k=0}^{n} \binom{n}{k} z^k = (1 + z)^n$.",
+        "Classical series",
+        r"$\sum_{k \ge 0} z^k / k! = e^z$, $\sum_{k=0}^{n} \binom{n}{k} z^k = (1 + z)^n$, and "
+        r"$\sum_{k \ge 1} z^k / k = -\log(1 - z)$ for $|z| < 1$, with their derivatives in $z$.",
     ),
     "euler-integrals": Rule(
         "Gamma and beta integrals",

@@ -91,10 +91,26 @@ def _classical(
     lower: Expression,
     upper: Expression,
 ) -> Expression | None:
-    """The exponential series has term ratio z / (j + 1), the binomial z (n - j) / (j + 1)."""
-    first, scaled = term.xreplace({k: lower}), ratio * (k - lower + 1)
-    z = sympy.cancel(scaled / (upper - k) if upper.is_finite else scaled)
-    if z.has(k):
-        return None
-    space.use("classical-series")
-    return first * ((1 + z) ** (upper - lower) if upper.is_finite else sympy.exp(z))
+    """A power of k times the exponential, binomial or logarithmic series.
+
+    Their term ratios are z / (j + 1), z (n - j) / (j + 1) and z (j + 1) / (j + 2), counting j from
+    0. Each factor j in the terms is one application of z d/dz to the sum.
+    """
+    powers = (piece.as_base_exp() for piece in sympy.Mul.make_args(term))
+    order = sum(power for base, power in powers if base == k and power.is_Integer and power > 0)
+    plain, ratio = term / k**order, ratio * (k / (k + 1)) ** order
+    j, z = k - lower, sympy.Symbol("#z", real=True)
+    if upper.is_finite:
+        series = [((upper - k) / (j + 1), (1 + z) ** (upper - lower))]
+    else:
+        series = [(1 / (j + 1), sympy.exp(z)), ((j + 1) / (j + 2), -sympy.log(1 - z) / z)]
+    for pattern, total in series:
+        if (argument := sympy.cancel(ratio / pattern)).has(k):
+            continue
+        if total.has(sympy.log) and space.canonical.positivity(1 - argument**2) < DEFINITE:
+            continue
+        for _ in range(order):
+            total = z * slope(total, z) + lower * total
+        space.use("classical-series")
+        return plain.xreplace({k: lower}) * total.xreplace({z: argument})
+    return None

@@ -19,11 +19,24 @@ if TYPE_CHECKING:
     from derive.prove.translation import Translator
 
 LEVELS = {"semidefinite": SEMIDEFINITE, "definite": DEFINITE}
+_SUPPORTS = {
+    **dict.fromkeys(("exponential", "gamma", "chi-square"), s.POSITIVE),
+    **dict.fromkeys(("poisson", "binomial"), s.NONNEGATIVE),
+    "beta": s.Interval(s.number(0), s.number(1), True, True),
+    "bernoulli": s.Interval(s.number(0), s.number(1)),
+}
 
 
 def interval_of(symbol: Node) -> s.Interval:
-    """The declared range of a variable, or of a random variable of any law."""
+    """The declared range of a variable, or the support of a random variable."""
     declared = unnamed(symbol.law) if isinstance(symbol, p.Random) else symbol
+    if isinstance(declared, p.Standard):
+        is_uniform = declared.family == "uniform"
+        return (
+            s.Interval(*declared.parameters)
+            if is_uniform
+            else _SUPPORTS.get(declared.family, s.REALS)
+        )
     return declared.interval if isinstance(declared, s.Variable | p.AnyLaw) else s.REALS
 
 
@@ -92,6 +105,8 @@ class Symbols:
         matrix = self.letters(like, structure, interval_level(interval))
         self.space.tied |= matrix.depends
         self.bound(matrix, interval, translator)
+        if isinstance(law, p.Standard) and law.family == "rademacher":
+            self.space.facts.append((matrix.scalar**2 - 1, "="))
         return matrix
 
     def random(self, variable: p.Random, translator: Translator) -> Matrix:

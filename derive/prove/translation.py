@@ -287,6 +287,7 @@ class Translator:
         if not first.is_scalar:
             formula = FUNCTIONS[name](functions.ARGUMENT)
             return functions.each_entry(formula, first) if first.widths == (ONE,) else None
+        self.space.use("phi" if name in ("Phi", "erf") else "elementary-functions")
         if name == "log":
             self.demand(first.scalar, ">")
         if name in ("Gamma", "factorial") and first.scalar.is_Number:

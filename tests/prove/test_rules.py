@@ -26,7 +26,7 @@ INSTANCES = {
     "definiteness": (MATRICES, r"(P S + U U^T)^-1 + Q A^T T A \succ 0"),
     "elementary-functions": (
         SCALARS,
-        r"\log(a^{P} e^{Q x}) + \sqrt{Q^2 x^2} = P \log a + Q (x + |x|)",
+        r"\log((a)^{P} e^{Q x}) + \sqrt{Q^2 x^2} = P \log a + Q (x + |x|)",
     ),
     "phi": (SCALARS, r"\Phi(P x - Q) + \Phi(Q - P x) = 1"),
     "differentials": (MATRICES, r"\nabla_A \log \det(P A + Q S) = P (P A + Q S)^-T"),
