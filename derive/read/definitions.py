@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from derive.language import algebra as a
 from derive.language import symbols as s
@@ -11,8 +12,9 @@ from derive.language.shapes import Meaningless, ShapeError, known_shape
 from derive.language.traverse import free_symbols
 
 from . import calculus, probability
+from .blocks import Notice
 from .context import Run, lone_name, shape_of
-from .errors import Unreadable
+from .errors import MAX_NAMES, Unreadable
 from .expressions import Expressions
 from .literals import check_limits
 from .names import Name, key, mentioned, name_of
@@ -85,17 +87,24 @@ def is_new(scope: Scope, head: Head, body: Sequence[Token]) -> bool:
         return False
     if head.arguments:
         return _is_new_function(context, head)
-    try:
-        value = context.read(head.tokens)
-    except Unreadable:
-        return not context.is_operator(Factor(head.tokens[0]))
-    try:
-        other = context.read(body)
-    except Unreadable:
+    value, other = _attempt(context, head.tokens), partial(_attempt, context, body)
+    if value is None:
+        is_square = latex(head.name.label) == "2"  # s^2 names a variance only if that can be read
+        return not context.is_operator(Factor(head.tokens[0])) and not (
+            is_square and other() is None
+        )
+    if value not in (a.Identity(), s.E, s.PI) or (right := other()) is None:
         return False
     if value is a.Identity():  # I = \int ... names an integral
-        return shape_of(other) == SCALAR
-    return value in (s.E, s.PI) and bool(free_symbols(other))
+        return shape_of(right) == SCALAR
+    return bool(free_symbols(right))
+
+
+def _attempt(context: Expressions, tokens: Sequence[Token]) -> Node | None:
+    try:
+        return context.read(tokens)
+    except Unreadable:
+        return None
 
 
 def _is_new_function(context: Expressions, head: Head) -> bool:
@@ -125,7 +134,7 @@ def define(
     )
     meaning: Meaning
     if head.arguments and not head.is_one_name(inferred):
-        meaning = Function(title, head.parameters, parse(body))
+        meaning = Function(title, head.parameters, parse(body), latex(body))
         uses -= {key(parameter) for parameter in head.parameters}
     else:
         context = Expressions(scope)
@@ -133,11 +142,11 @@ def define(
         check_limits(value)
         doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(context.met - {"zero", "rate"})
         if place.origin != "directive":
-            _require_shape(value)
+            require_shape(value)
         index = s.Index(latex(head.name.selector))
         meaning = s.Named(title, value)
         if index in free_symbols(value):
-            title, meaning = head.name.family, Family(value, index=index)
+            title, meaning = head.name.family, Family(meaning, index=index)
         elif any(isinstance(symbol, s.Index) for symbol in free_symbols(value)):
             raise Unreadable(f"the right side has an index that ${title}$ does not select by")
     return scope.bind(
@@ -148,7 +157,7 @@ def define(
 AMBIGUOUS = "the definition of ${}$ can be read in two ways: add brackets to it"
 
 
-def _require_shape(value: Node) -> None:
+def require_shape(value: Node) -> None:
     try:
         known_shape(value)
     except (ShapeError, Meaningless) as error:
@@ -167,14 +176,27 @@ def _root_cause(cause: str) -> str:
 
 def near_miss(scope: Scope, name: str) -> str | None:
     """A known name that differs from this one only in font, or in its subscript's order or case."""
-
-    def skeleton(text: str) -> tuple[str, str]:
-        stem, _, scripts = re.sub(r"\\math\w+|\\boldsymbol|[{} ,]", "", text).partition("_")
-        is_sum = "+" in scripts or "-" in scripts or "|" in scripts
-        return stem, scripts if is_sum else "".join(sorted(scripts.lower()))
-
-    own, letter = skeleton(name), skeleton(name)[0]
-    known = (
-        b.name for b in scope.names.values() if letter[-1:] in b.name and b.meaning is not None
+    own = _skeleton(name)
+    known = (other for other in scope.names if _skeleton(other) == own and other != key(name))
+    return next(
+        (scope.names[other].name for other in known if scope.meaning(other) is not None), None
     )
-    return next((other for other in known if other != name and skeleton(other) == own), None)
+
+
+@lru_cache(2 * MAX_NAMES)
+def _skeleton(name: str) -> tuple[str, str]:
+    stem, _, scripts = re.sub(r"\\math\w+|\\boldsymbol|[{} ,]", "", name).partition("_")
+    is_word = re.fullmatch(r"[A-Za-z]+|\d\d", scripts)
+    return stem, "".join(sorted(scripts.lower())) if is_word else scripts
+
+
+def inferred_notice(binding: Binding) -> Notice:
+    """How a plain `=` was taken."""
+    meaning = binding.meaning
+    if isinstance(meaning, Function):
+        text = f"{meaning.name}({', '.join(meaning.parameters)}) := {meaning.text}"
+    else:
+        named = meaning.node if isinstance(meaning, Family) else meaning
+        assert isinstance(named, s.Named)
+        text = f"{named.name} := {named.body}"
+    return Notice(binding.place.file, binding.place.line, f"${text}$ is taken as a definition")

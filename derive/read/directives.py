@@ -5,19 +5,24 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from .blocks import Directive
-from .declarations import DEFINING, Statement, assume, declare, statements
+from .declarations import declare
 from .definitions import head_of, is_new, lose
 from .errors import Unreadable
+from .hypotheses import assume
 from .laws import drawn
 from .names import mentioned
 from .scope import Place, Scope
+from .statements import DEFINING, Statement, statements
 from .steps import Marks
 from .tokens import Token, latex, normalise, split
 
 ROLES = ("given", "define", "skip")
 OWN_WORDS = ("let", "assume", "reset", "in", "within", "layout", *ROLES)
-TEACHING_WORDS = frozenset({"exercise", "answer", "without"})
+TEACHING_WORDS = frozenset(
+    {"exercise", "answer", "without", "via", "only", "inverses", "solution", "end"}
+)
 SHORTHANDS = ("random", "iid", "density")  # `derive: density p` for `derive: let density p`
+STATING = ("let", "assume", *SHORTHANDS)
 
 
 def arguments(directive: Directive) -> list[Token]:

@@ -14,6 +14,7 @@ MAX_EXPRESSION_NODES = 50_000
 MAX_DIMENSION = 100
 MAX_EXPONENT = 1_000
 MAX_DIGITS = 1_000
+TOO_DEEP = "it nests too deeply to be read"
 
 
 class ReadError(Exception):
@@ -33,15 +34,12 @@ class Unreadable(Exception):
 
 
 class Undeclared(Unreadable):
-    """A formula uses symbols that nothing has declared."""
+    """A formula uses a symbol that nothing has declared."""
 
-    def __init__(self, *names: str) -> None:
-        super().__init__(*names)
-        self.names = names
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
 
     def __str__(self) -> str:
-        verb = "is" if len(self.names) == 1 else "are"
-        return (
-            f"{', '.join(self.names)} {verb} not declared: add `derive: let {self.names[0]} "
-            "\\in ...`, or run `derive declare`"
-        )
+        mend = f"add `derive: let {self.name} \\in ...`, or run `derive declare`"
+        return f"${self.name}$ is not declared: {mend}"

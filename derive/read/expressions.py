@@ -11,11 +11,11 @@ from derive.language.goals import is_law
 from derive.language.node import ONE, SCALAR, Node
 from derive.language.operators import power
 
-from . import calculus, functions, indexing, probability
+from . import calculus, derivatives, functions, indexing, integrals, probability
 from .context import Context, Run, lone_name, shape_of
 from .errors import Undeclared, Unreadable
-from .literals import numeral
-from .names import MARKS, TRANSPOSES, Name, name_of
+from .literals import as_rational, numeral
+from .names import MARKS, TRANSPOSES, Name, key, name_of
 from .scope import Densities, Function
 from .syntax import Binomial, Factor, Fraction, Group, Matrix, Root, Sum, call_name, only
 from .tokens import Token, latex
@@ -38,19 +38,23 @@ def multiplied(factors: Sequence[Node]) -> Node:
 
 class Expressions(Context):
     def expression(self, node: Sum) -> Node:
-        terms = []
-        for term in calculus.join_integrands(node.terms) if len(node.terms) > 1 else node.terms:
-            value = self.product(Run(term.factors))
+        terms: list[Node] = []
+        for term in integrals.join_integrands(node.terms) if len(node.terms) > 1 else node.terms:
+            factors = derivatives.under_bar(term.factors)
+            if terms and factors is not term.factors:
+                self.doubts.append(
+                    "it is unclear how far back an evaluation bar reaches: add brackets"
+                )
+            value = self.product(Run(factors))
             terms.append(a.Neg(value) if term.negative else value)
+        calculus.require_clear_reach(terms)
         return terms[0] if len(terms) == 1 else a.Add(tuple(terms))
 
     def product(self, run: Run) -> Node:
         factors = [self.operand(run)]
         while run:
             joint = run.ahead.joint
-            if getattr(run.ahead.atom, "kind", "") == "AT":
-                factors = [calculus.evaluated(self, multiplied(factors), run.next().scripts)]
-            elif joint == "/":
+            if joint == "/":
                 factors = [a.Quotient(multiplied(factors), self._denominator(factors[-1], run))]
             elif joint in (r"\odot", r"\otimes"):
                 factors = [self._entrywise(joint, factors, run)]
@@ -65,7 +69,7 @@ class Expressions(Context):
     def _denominator(self, before: Node, run: Run) -> Node:
         r"""`x^2 / 2\sigma^2` divides by both factors, but `1/2 x` by one."""
         factors = [self.operand(run)]
-        if run and not run.ahead.joint and getattr(run.ahead.atom, "kind", "") != "AT":
+        if run and not run.ahead.joint:
             plain_ratio = isinstance(before, s.Number) and isinstance(factors[0], s.Number)
             if (plain_ratio or self.is_operator(run.ahead)) == self.flips("slash"):
                 while run and not run.ahead.joint:
@@ -92,7 +96,7 @@ class Expressions(Context):
 
     def is_operator(self, factor: Factor) -> bool:
         if not factor.name:
-            return calculus.is_derivative(factor)
+            return derivatives.is_derivative(factor)
         name = name_of(factor)
         meaning = self.peek(name)
         if meaning is not None:
@@ -110,8 +114,8 @@ class Expressions(Context):
                 return self._filled(replace(name_of(factor), stem=digit))
             case Token("NUMBER", text):
                 value: Node = numeral(text)
-            case Fraction() if calculus.is_derivative(factor):
-                return calculus.fraction_derivative(self, factor, run)
+            case Fraction() if derivatives.is_derivative(factor):
+                return derivatives.fraction_derivative(self, factor, run)
             case Fraction(above, below):
                 value = a.Quotient(self.expression(above), self.expression(below))
             case Binomial(total, chosen):
@@ -119,9 +123,8 @@ class Expressions(Context):
             case Root(None, radicand):
                 value = a.Apply("sqrt", (self.expression(radicand),))
             case Root(Token(inner=index), radicand):
-                value = a.Power(
-                    self.expression(radicand), a.Quotient(s.number(1), self.read(index))
-                )
+                exponent = as_rational(a.Quotient(s.number(1), self.read(index)))
+                value = a.Power(self.expression(radicand), exponent)
             case Matrix(rows):
                 value = a.Block(tuple(tuple(map(self.expression, row)) for row in rows))
             case Group():
@@ -147,6 +150,10 @@ class Expressions(Context):
             run.push(Factor(word, taken[-1].scripts, taken[0].joint))
 
     def _group(self, group: Group, scripts: Sequence[Token]) -> Node:
+        if group.opener == r"\left." or derivatives.has_limits(group, scripts):
+            return derivatives.evaluated(
+                self, lambda: self.expression(only(group.content)), scripts
+            )
         if group.closer != CLOSERS[group.opener]:
             raise Unreadable(f"the bracket `{group.opener}` is closed by `{group.closer}`")
         if group.opener == r"\langle" and len(group.content.items) == 2:
@@ -202,7 +209,7 @@ class Expressions(Context):
             return a.Transpose(base)
         if text[0] == "-" and text[1:] in TRANSPOSES and not is_power:
             return a.Transpose(a.Inverse(base))
-        exponent = self.read(tokens)
+        exponent = as_rational(self.read(tokens))
         return a.Apply("exp", (exponent,)) if base is s.E else power(base, exponent)
 
     def _named(self, factor: Factor, run: Run) -> Node:
@@ -269,12 +276,25 @@ class Expressions(Context):
         if (member := indexing.selected(self, name)) is not None:
             return member
         if re.fullmatch(r"\\[a-zA-Z]+", stem) and stem not in GREEK:
-            raise Unreadable(f"`{stem}` is not a known command: define it, or pass --preamble FILE")
+            raise Unreadable(
+                f"`{stem}` is not a known command: define it, or pass `--preamble FILE`"
+            )
+        if not run.bracket and (density := self._only_density(str(name))) is not None:
+            return density
+        if re.fullmatch(r"\\mathrm\{\w{2,}\}", stem) and (run.bracket or "arg" in stem):
+            raise Unreadable(f"${stem}$ is not an operator that derive knows: define it with `:=`")
         if run.bracket and name.stem in ("p", "q"):
             raise Unreadable(
                 f"${name}$ is not declared: add `derive: density {name}`, or define it"
             )
         raise Undeclared(str(name))
+
+    def _only_density(self, name: str) -> Node | None:
+        """A bare `q` means `q(z)`, if that is the only density of the name."""
+        found = [
+            b.meaning for filed, b in self.scope.names.items() if filed.startswith(key(name) + "(")
+        ]
+        return found[0] if len(found) == 1 and isinstance(found[0], Node) else None
 
     def _filled(self, name: Name) -> Node:
         """An identity, or a matrix of zeros or ones, with the size in its subscript if any."""

@@ -82,14 +82,14 @@ def argument(context: Context, run: Run) -> tuple[Node, Sequence[Token]]:
     if _goes_on(context, run) and is_simple != context.flips("reach"):
         while _goes_on(context, run):
             factors.append(context.operand(run))
-    elif run and run.ahead.joint == "/" and context.flips("reach"):
+    elif run and run.ahead.joint.startswith("/") and context.flips("reach"):
         run.push(Factor(Token("NUMBER", "1", 0)))
         factors.append(context.product(run))
     return (factors[0] if len(factors) == 1 else a.Mul(tuple(factors))), ()
 
 
 def _goes_on(context: Context, run: Run) -> bool:
-    if not run or run.ahead.joint or getattr(run.ahead.atom, "kind", "") == "AT":
+    if not run or run.ahead.joint:
         return False
     return not context.is_operator(run.ahead) or "reach" in context.flipped
 

@@ -125,7 +125,7 @@ def _member(context: Context, family: Family, name: Name) -> Node:
         raise Undeclared(str(name)) from None
     if family.index is None:
         return a.Member(family.node, index)
-    return s.Named(str(name), substitute(family.node, {family.index: index}))
+    return s.Named(str(name), substitute(family.node.body, {family.index: index}))
 
 
 def natural_count(context: Context, body: Node, index: Node) -> Node:

@@ -15,7 +15,7 @@ from pathlib import Path
 from derive.language.node import ONE, Node
 from derive.language.printing import size_latex
 
-from . import calculus, probability
+from . import calculus, derivatives, integrals, probability
 from .context import Run, shape_of
 from .definitions import head_of
 from .documents import read_document
@@ -148,7 +148,7 @@ class _Solver:
                 return self.named(factor, run)
             case Token(text="0"):
                 return self.unknown()
-            case Fraction(above, below) if calculus.is_derivative(factor):
+            case Fraction(above, below) if derivatives.is_derivative(factor):
                 body = Run(above.factors[1:]) if above.factors[1:] else run
                 return self.derivative(name_of(below.factors[1]), body)
             case Fraction(above, below):
@@ -225,7 +225,7 @@ class _Solver:
             shape = self.derivative(below, run) if below else self.unknown()
             self.wide.add(shape[0])
             return (shape[0], shape[0]) if name.rest else shape
-        if name.stem in calculus.INTEGRALS:
+        if name.stem in integrals.INTEGRALS:
             factors = [run.next() for _ in list(run)]
             self.exempt.update(key(str(name_of(f))) for f in factors[-1:] if name.subscript)
             return self.product(Run(factors[:-2]))
@@ -305,15 +305,16 @@ class _Solver:
             return letters.get(root) or (root if isinstance(root, str) else size_latex(root))
 
         wanted = [(f, *first) for f, first in self.first.items() if f not in self.exempt | sizes]
-        for _, group in groupby(wanted, lambda entry: id(entry[2])):
+        for _, entries in groupby(wanted, lambda entry: id(entry[2])):
             members: dict[str, list[str]] = {}
-            for filed, shown, display in group:
+            group = list(entries)
+            for filed, shown, _ in group:
                 rows, columns = self.symbols[filed]
                 parts = [spelled(rows) if filed in vectors else "1", spelled(columns)]
                 space = _space(parts, self.sets.get(filed, ""))
                 members.setdefault(space + " " * len(members) * ("," in shown), []).append(shown)
             yield (
-                display,
+                group[0][2],
                 [rf"{', '.join(names)} {space.strip()}" for space, names in members.items()],
             )
 

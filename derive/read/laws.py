@@ -13,20 +13,13 @@ from derive.language.shapes import Meaningless, ShapeError, block_sizes, known_s
 from derive.language.traverse import free_symbols, substitute
 
 from .context import shape_of
-from .declarations import (
-    Statement,
-    Subject,
-    bind_subject,
-    own_name,
-    subjects,
-    with_dimension,
-    with_sizes,
-)
 from .errors import Undeclared, Unreadable
 from .expressions import Expressions
 from .literals import check_limits
 from .names import as_name, key, mentioned
 from .scope import Binding, Family, Place, Scope
+from .statements import Statement, Subject, subjects
+from .subjects import bind_subject, own_name, with_dimension, with_sizes
 from .tokens import Token, latex, split
 from .values import is_random_name
 from .vocabulary import IID
@@ -38,7 +31,9 @@ def drawn(scope: Scope, left: Sequence[Token]) -> tuple[list[Subject], bool]:
     is_joint = bool(tokens) and tokens[0].kind in ("OPEN", "MATRIX")
     while tokens and tokens[0].kind in ("OPEN", "MATRIX"):
         tokens = [t._replace(text=",") if t.kind == "ROW" else t for t in tokens[1:-1]]
-    return subjects(scope, tokens), is_joint
+    names = subjects(scope, tokens)
+    is_listed = is_joint and not any(token.kind == "DOTS" for token in tokens)
+    return [Subject(subject.name) for subject in names] if is_listed else names, is_joint
 
 
 def declare_random(scope: Scope, said: Statement, place: Place) -> Scope:
@@ -86,7 +81,7 @@ def _law(scope: Scope, said: Statement, place: Place) -> tuple[Node, Scope]:
             break
         except Undeclared as error:  # the d of I_d is a dimension
             sizes = [t.text for t in said.sides[1] if t.kind == "SUB"]
-            name = error.names[0]
+            name = error.name
             if not any(f"_{{{name}}}" == size for size in sizes) or scope.find(name):
                 raise
             scope = with_dimension(scope, name, place)
@@ -128,3 +123,13 @@ def _part_sizes(scope: Scope, names: list[Subject], law: Node) -> list[Size]:
     raise Unreadable(
         rf"the sizes of the parts are not given: first declare `{first} \in \mathbb{{R}}^n`"
     )
+
+
+def is_undrawn(scope: Scope, subject: Subject) -> bool:
+    """Whether a name has no law yet, so that giving it one declares it."""
+    old = scope.meaning(subject.title)
+    old = old.node if isinstance(old, Family) else old
+    if getattr(getattr(old, "law", None), "interval", None) is not None:  # "a random vector $X$"
+        binding = scope.find(subject.title)
+        return bool(binding and binding.place.origin != "directive")
+    return not isinstance(old, Node) or isinstance(old, s.Variable | s.Dimension)

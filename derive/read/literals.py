@@ -24,6 +24,14 @@ def numeral(text: str) -> s.Number:
     return s.Number(sympy.Rational(value.numerator, value.denominator), text * ("." in text))
 
 
+def as_rational(node: Node) -> Node:
+    """`1/2` as one number, so that as an exponent it prints as it was written."""
+    match node:
+        case a.Quotient(s.Number(above, ""), s.Number(below, "")) if below > 1:
+            return s.Number(above / below) if (above / below).q == below else node
+    return node
+
+
 def size(node: Node) -> Size:
     """The size that an expression in dimensions and whole numbers stands for."""
     check_limits(node)
@@ -61,7 +69,7 @@ def constant(node: Node) -> Fraction | None:
         return None
     values = [constant(child) for child in node.children]
     if isinstance(node, a.Power) or getattr(node, "function", "") in ("factorial", "binomial"):
-        if abs(values[-1] or 0) > MAX_EXPONENT:
+        if abs(values[-1] or Fraction()) > MAX_EXPONENT:
             raise Unreadable(f"a power or factorial is over the limit of {MAX_EXPONENT:,}")
     known = [value for value in values if value is not None]
     if len(known) < len(values):

@@ -33,7 +33,8 @@ CUSTOMARY = r"""
 \DeclareMathOperator\diag{diag} \DeclareMathOperator\erf{erf} \DeclareMathOperator\KL{KL}
 \DeclareMathOperator\Var{Var} \DeclareMathOperator\Cov{Cov}
 \DeclarePairedDelimiter\norm\lVert\rVert \DeclarePairedDelimiter\abs\lvert\rvert
-\DeclarePairedDelimiter\vqty\lvert\rvert \DeclarePairedDelimiter\pqty() \DeclarePairedDelimiter\bqty[]
+\DeclarePairedDelimiter\vqty\lvert\rvert
+\DeclarePairedDelimiter\pqty() \DeclarePairedDelimiter\bqty[]
 \def\qty{} \def\vb{\mathbf} \def\va{\vec} \def\dd{\mathrm{d}} \def\grad{\nabla}
 \def\bmqty#1{\begin{bmatrix}#1\end{bmatrix}} \def\pmqty#1{\begin{pmatrix}#1\end{pmatrix}}
 \def\nicefrac{\frac} \def\sfrac{\frac} \def\ensuremath#1{#1} \def\xspace{}

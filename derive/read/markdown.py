@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 QUOTE_MARKS = re.compile(r"^(?: {0,3}>)+")
 DOUBLE_DOLLARS = re.compile(r"\$\$([^$]+)\$\$")
+STATES_SOMETHING = re.compile(r"[=<>]|\\(le|ge|sim|prec|succ|propto|approx)")
 SINGLE_DOLLARS = re.compile(r"(?<![\\$])\$[^$\s][^$\n]*\$(?![$\d])")
 
 
@@ -43,7 +44,7 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def shares_its_line(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - 80) : start].rpartition("\n")[2]
+    before = text[max(0, start - 80) : start].rpartition("\n")[2].rpartition("-->")[2]
     after = text[end : end + 80].partition("\n")[0]
     return re.search(r"[^\W\d]{2}", before + " " + re.sub(r"\{#.*|<!--.*", "", after)) is not None
 
@@ -51,6 +52,6 @@ def shares_its_line(text: str, start: int, end: int) -> bool:
 def has_inline_double_dollars(text: str) -> bool:
     """Whether the text follows kramdown, where `$$x$$` within a sentence is inline."""
     return not SINGLE_DOLLARS.search(text) and any(
-        "=" not in match[1] and shares_its_line(text, *match.span())
+        not STATES_SOMETHING.search(match[1]) and shares_its_line(text, *match.span())
         for match in DOUBLE_DOLLARS.finditer(text)
     )

@@ -11,7 +11,7 @@ from derive.language.node import Node
 from derive.language.relations import RELATIONS, Relation
 from derive.language.traverse import free_randoms, walk
 
-from . import calculus, functions, syntax
+from . import binders, functions, syntax
 from .context import Context, Run, lone_name
 from .errors import Undeclared, Unreadable
 from .names import Name, as_name, key
@@ -192,7 +192,7 @@ def _averaged(
         if not parts:
             return read()
         variables.append(variable := _subscript_variable(context, parts[0]))
-        return calculus.binding(context, variable, lambda: under(parts[1:]))
+        return binders.binding(context, variable, lambda: under(parts[1:]))
 
     return under(split(name.subscript.inner, ",", "BREAK")), tuple(variables)
 
@@ -292,7 +292,7 @@ def _probability(context: Context, name: Name, run: Run) -> Node:
         discrete = any(isinstance(n, p.Standard) and n.family in DISCRETE for n in walk(event))
         if event.symbol == "=" and not discrete:
             raise Unreadable(
-                rf"$\Pr({event})$ may stand for a density: write $p(x)$, and add `derive: density p`"
+                rf"$\Pr({event})$ may stand for a density: write $p(x)$, with `derive: density p`"
             )
     return context.scripted(node, scripts)
 

@@ -1,66 +1,35 @@
-"""Turns what a sentence says into declarations and hypotheses, or into doubts where it is unclear."""
+"""Turns what a sentence says into declarations and hypotheses or, where unclear, into doubts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from derive.language import algebra as a
 from derive.language import symbols as s
-from derive.language.node import ONE, SCALAR, Node
-from derive.language.traverse import free_symbols
+from derive.language.node import SCALAR, Node
 
 from . import sets
+from .adjectives import adjectives_for, described_statements, template, unread_words
+from .citations import cited
+from .conditions import set_to
 from .context import shape_of
-from .declarations import (
-    DEFINING,
-    ORDERS,
-    Statement,
-    Subject,
-    assume,
-    declare,
-    declare_in,
-    statement,
-    statements,
-    subjects,
-    with_sizes,
-)
+from .declarations import declare, declare_in
 from .definitions import define, head_of, is_new, lose
-from .errors import Unreadable
+from .errors import TOO_DEEP, Unreadable
 from .expressions import Expressions
-from .laws import declare_random, drawn
+from .hypotheses import assume
+from .laws import declare_random, drawn, is_undrawn
 from .names import key, mentioned
 from .scope import Family, Place, Scope
-from .sentences import RESTRICTING, Mention, Sentence
-from .tex import tokenize
-from .tokens import Token, latex, normalise, outermost
+from .sentences import Mention, Sentence
+from .statements import DEFINING, ORDERS, Statement, Subject, statement, subjects
+from .subjects import with_sizes
+from .tokens import Token, latex, outermost
 from .values import is_random_name
 from .vocabulary import IID
 
 INTRODUCING = ("let", "for")
 STATING = ("let", "for", "where", "assume")
 OPPOSITES = {"=": r"\ne", r"\ne": "=", "<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
-# What an adjective says of a square matrix, any matrix, a vector or a scalar X.
-ADJECTIVES = {
-    "square": {
-        "symmetric": r"X = X^\top",
-        "definite": r"X \succ 0",
-        "precision": r"X \succ 0",
-        "semidefinite": r"X \succeq 0",
-        "covariance": r"X \succeq 0",
-        "skew": r"X^\top = -X",
-        "idempotent": "X X = X",
-        "orthogonal": r"X^\top X = I",
-    },
-    "matrix": {"isometric": r"X^\top X = I", "orthonormal": r"X^\top X = I"},
-    "vector": {"unit": r"X^\top X = 1", "nonzero": r"X^\top X > 0"},
-    "scalar": {
-        "positive": "X > 0",
-        "negative": "X < 0",
-        "nonnegative": r"X \ge 0",
-        "nonzero": r"X \ne 0",
-    },
-}
-DESCRIPTIVE = {"covariance", "precision"}  # nouns, which say nothing of other shapes
 
 
 @dataclass(frozen=True)
@@ -72,14 +41,25 @@ class Change:
     temporary: bool  # it lasts to the end of the paragraph
     names: frozenset[str] = frozenset()  # those whose shape it gives
 
+    def made(self, scope: Scope) -> tuple[Scope, bool]:
+        """The scope after it, and whether it was understood."""
+        try:
+            return self.apply(scope), True
+        except (Unreadable, RecursionError) as error:
+            cause = error if isinstance(error, Unreadable) else Unreadable(TOO_DEEP)
+        try:
+            return self.otherwise(scope, cause), False
+        except Unreadable as error:  # the scope is full
+            return replace(scope, doubt=str(error)), False
 
-def changes(sentence: Sentence, file: str, origin: str = "prose") -> list[Change]:
+
+def changes(sentence: Sentence, file: str) -> list[Change]:
     """Shapes come first, since the rest of a sentence may lean on ones given later in it."""
     fresh: set[str] = set()
     ranked: list[tuple[int, Change]] = []
     for mention in sentence.mentions:
-        place = Place(file, mention.line, "display" if origin == "display" else "prose")
-        for said in _statements(mention):
+        place = Place(file, mention.line, "prose")
+        for said in described_statements(mention):
             fact = _Fact(said, mention, place, fresh, sentence)
             first = said.relations[0] if said.relations else ""
             if first == r"\in":
@@ -107,35 +87,6 @@ def changes(sentence: Sentence, file: str, origin: str = "prose") -> list[Change
             (4, Change(partial(_not_understood, sentence), partial(_doubt_all, sentence), True))
         )
     return [change for _, change in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _template(text: str, **parts: list[Token]) -> list[Token]:
-    return [t for token in normalise(tokenize(text)) for t in parts.get(token.text, [token])]
-
-
-def _statements(mention: Mention) -> Iterator[Statement]:
-    r"""A mention's statements. "An $n \times k$ matrix $A$" is one too."""
-    words = set(mention.words)
-    for said in statements(mention.tokens):
-        space = None
-        if mention.size and not said.relations:
-            power = Token("SUP", f"^{{{latex(mention.size)}}}", mention.line, tuple(mention.size))
-            space = [*_template(r"\mathbb{R}"), power]
-        elif not said.relations and not words & {
-            "function",
-            "functions",
-            "valued",
-            "matrix",
-            "vector",
-        }:
-            if words & {"scalar", "scalars"} or ("real" in words and words & {"number", "numbers"}):
-                space = _template(r"\mathbb{R}")
-            elif "positive" in words and words & {"integer", "integers"}:
-                space = _template(r"\mathbb{N}")
-        said = Statement([said.sides[0], space], [r"\in"]) if space else said
-        if said.relations[:1] == [r"\in"]:
-            said = replace(said, words=frozenset(words & {"random", "iid", "independent"}))
-        yield said
 
 
 def _not_understood(sentence: Sentence, scope: Scope) -> Scope:
@@ -249,7 +200,7 @@ class _Fact:
         return assume(scope, membership, self.place, refining=not self.mention.temporary)
 
     def quantified(self, scope: Scope) -> Scope:
-        """ "For $t > 0$" narrows a symbol of a directive, to the end of the paragraph."""
+        """After "for", a bound narrows a directive's symbol to the end of the paragraph."""
         names = [n for side in self.said.sides for n in subjects(scope, side)]
         is_bound = self.said.relations[0] in (*ORDERS, r"\in", r"\succ", r"\succeq")
         if is_bound and any(self.outranked(scope, subject.title) for subject in names):
@@ -278,7 +229,8 @@ class _Fact:
             explicit = explains and old is not None and not isinstance(old, s.Dimension)
             if not explicit:
                 head = None
-        if head and (explicit or mode in STATING):
+        is_named = mode == "plain" and bool(self.mention.words)  # "the gain $K = ...$"
+        if head and (explicit or is_named or mode in STATING):
             if self.outranked(scope, str(head.name)):
                 return scope
             return define(scope, head, said.sides[1], self.place, inferred=said.relations[0] == "=")
@@ -299,57 +251,43 @@ class _Fact:
             len(names) == 1 and (_is_free(scope, names[0]) or scope.meaning(names[0].title) is None)
         ):
             return scope
-        if not names and mode == "plain":
-            return scope
         kept = {key(n.title) for n in names if mode not in INTRODUCING or not _is_scalar(scope, n)}
-        return declare(scope, said, self.place, self.fresh | kept)
+        after = declare(scope, said, self.place, self.fresh | kept)
+        about_sizes = all(isinstance(scope.meaning(n.title), s.Dimension) for n in names)
+        # In "A is n x k with k <= n" the bound is about this A.
+        return after.tying(scope, self.fresh) if about_sizes else after
 
     def _hypothesis(self, scope: Scope) -> Scope:
-        """A fact given as a reason is not assumed: it may be the very mistake."""
         if self.mention.mode != "reason":
             return assume(scope, self.said, self.place)
-        return _cited(scope, self.said, self.place)
+        return cited(scope, self.said, self.place)
 
     def described(self, scope: Scope) -> Scope:
-        """What the adjectives say of each name."""
-        mode, words = self.mention.mode, self.mention.words
-        for subject in subjects(scope, self.said.sides[0]) if mode != "result" else ():
+        """What the adjectives say of each name. Only a condition restricts a directive's name."""
+        binds = self.mention.temporary or self.mention.mode in ("assume", "reason")
+        for subject in subjects(scope, self.said.sides[0]) if self.mention.mode != "result" else ():
             value = scope.meaning(subject.title)
-            binds = self.mention.temporary or mode in ("assume", "reason")
-            if not isinstance(value, Node) or not (binds or _is_free(scope, subject)):
-                continue
-            if self.outranked(scope, subject.title) and not binds:
-                continue
-            if (
-                "random" in words
-                and isinstance(value, s.Variable)
-                and not self.outranked(scope, subject.title)
-            ):
+            is_open = _is_free(scope, subject) and not self.outranked(scope, subject.title)
+            if is_open and "random" in self.mention.words:
                 raise Unreadable("it is called random, but has no law")
-            table = _adjectives(value, subject)
-            for word in dict.fromkeys(words):
-                if word in table and not self.mention.negated:
-                    name = [Token("NAME", str(subject.name), self.place.line)]
-                    said = statement(_template(table[word], X=name))
-                    lasts = not self.mention.temporary
-                    scope = (
-                        _cited(scope, said, self.place)
-                        if mode == "reason"
-                        else assume(scope, said, self.place, lasts)
-                    )
-            known = {word for table in ADJECTIVES.values() for word in table} - DESCRIPTIVE
-            unread = [
-                w
-                for w in words
-                if (w in known or RESTRICTING.search(w))
-                and (w not in table or self.mention.negated)
-            ]
-            if unread and not (unread == ["positive"] and isinstance(value, s.Dimension)):
-                if self.mention.temporary:
-                    raise Unreadable(f'the word "{unread[0]}" was not understood')
-                scope = scope.amend(
-                    [key(subject.title)], doubt=self._doubt(subject.title, f'"{unread[0]}"')
-                )
+            if isinstance(value, Node) and (binds or is_open):
+                scope = self._described(scope, subject, value)
+        return scope
+
+    def _described(self, scope: Scope, subject: Subject, value: Node) -> Scope:
+        table = {} if self.mention.negated else adjectives_for(value, subject)
+        name = [Token("NAME", str(subject.name), self.place.line)]
+        for word in (word for word in dict.fromkeys(self.mention.words) if word in table):
+            said = statement(template(table[word], X=name))
+            if self.mention.mode == "reason":
+                scope = cited(scope, said, self.place)
+            elif not (word == "positive" and isinstance(value, s.Dimension)):
+                scope = assume(scope, said, self.place, refining=not self.mention.temporary)
+        if unread := unread_words(self.mention.words, table):
+            if self.mention.temporary:
+                raise Unreadable(f'the word "{unread[0]}" was not understood')
+            doubt = self._doubt(str(subject.name), f'"{unread[0]}"')
+            scope = scope.amend([key(subject.title)], doubt=doubt)
         return scope
 
     def _doubt(self, name: str, cause: object) -> str:
@@ -396,7 +334,7 @@ def _plain(domain: sets.Domain, tokens: list[Token]) -> list[Token]:
     if domain.structure != "general" and not outermost(size, r"\times"):
         size = [*size, Token("TIMES", r"\times", 0), *size]
     power = [Token("SUP", f"^{{{latex(size)}}}", 0, tuple(size))] if size else []
-    return [*_template(r"\mathbb{R}"), *power]
+    return [*template(r"\mathbb{R}"), *power]
 
 
 def _is_free(scope: Scope, subject: Subject) -> bool:
@@ -405,81 +343,3 @@ def _is_free(scope: Scope, subject: Subject) -> bool:
 
 def _is_scalar(scope: Scope, subject: Subject) -> bool:
     return isinstance(value := scope.meaning(subject.title), Node) and shape_of(value) == SCALAR
-
-
-def is_undrawn(scope: Scope, subject: Subject) -> bool:
-    """Whether a name has no law yet, so that giving it one declares it."""
-    old = scope.meaning(subject.title)
-    old = old.node if isinstance(old, Family) else old
-    if getattr(getattr(old, "law", None), "interval", None) is not None:  # "a random vector $X$"
-        binding = scope.find(subject.title)
-        return bool(binding and binding.place.origin != "directive")
-    return not isinstance(old, Node) or isinstance(old, s.Variable | s.Dimension)
-
-
-def _adjectives(value: Node, subject: Subject) -> dict[str, str]:
-    rows, columns = shape_of(value) or (None, None)
-    if rows is None:
-        return {}
-    if columns == ONE:
-        return ADJECTIVES["scalar" if rows == ONE else "vector"]
-    table = ADJECTIVES["matrix"] | (ADJECTIVES["square"] if rows == columns else {})
-    is_block = subject.name.subscript and len(subject.name.subscript.inner) > 1
-    return {word: text for word, text in table.items() if not (is_block and word in DESCRIPTIVE)}
-
-
-def _cited(scope: Scope, said: Statement, place: Place) -> Scope:
-    """Casts doubt, unless the fact that is cited is already in force."""
-    after = assume(scope, said, place, refining=True)
-    known = {h.assumption.relation for h in scope.hypotheses}
-    names = mentioned(said.tokens, scope.names)
-    same = all(after.names[name].meaning is scope.names[name].meaning for name in names)
-    added = [
-        h.assumption.relation
-        for h in assume(scope, said, place).hypotheses[len(scope.hypotheses) :]
-    ]
-    if (same and len(after.hypotheses) == len(scope.hypotheses)) or all(
-        _in_force(r, known) for r in added
-    ):
-        return scope
-    doubt = f"it may rest on ${latex(said.tokens)}$ (line {place.line}): add `derive: assume {latex(said.tokens)}`"
-    free = [n for n in names if isinstance(scope.names[n].meaning, s.Variable)]
-    return scope.amend(free, doubt=doubt)
-
-
-def _in_force(relation: Node, known: set[Node]) -> bool:
-    left, symbol, right = relation.fields[:3]
-    if symbol == "=" and (
-        relation.with_fields(left=right, right=left) in known or _same(left, right)
-    ):
-        return True
-    is_sign = symbol in (">", ">=") and right is s.number(0)
-    return relation in known or (is_sign and getattr(left, "interval", None) is s.POSITIVE)
-
-
-def _same(left: Node, right: Node) -> bool:
-    pairs = ((left, right), (right, left))
-    return any(
-        (isinstance(one, s.Named) and one.body is other)
-        or (getattr(one, "symmetric", False) and other is a.Transpose(one))
-        for one, other in pairs
-    )
-
-
-def set_to(scope: Scope, name: str, tokens: list[Token], place: Place) -> Scope:
-    """Notes that the text sets a declared symbol to a value, which later steps may rely on."""
-    binding = scope.find(name)
-    assert binding and isinstance(binding.meaning, Node)
-    try:
-        value = Expressions(scope).read(tokens)
-    except Unreadable:
-        value = None
-    fits = value is not None and (
-        value is s.number(0) or shape_of(value) in (None, shape_of(binding.meaning))
-    )
-    if value is not None and fits and binding.meaning not in free_symbols(value):
-        return scope.amend([key(binding.name)], setting=value)
-    doubt = (
-        f"line {place.line} sets ${name}$ to something: define it with `derive: let {name} := ...`"
-    )
-    return scope.amend([key(binding.name)], doubt=doubt)

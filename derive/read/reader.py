@@ -2,33 +2,28 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from derive.language.claims import Claim, Step
 
-from . import directives, prose
-from .blocks import Directive, Formula, Notice, Prose
+from . import directives
+from .blocks import Directive, Formula, Notice
 from .chains import Chain, cut
-from .definitions import head_of
+from .definitions import Head, head_of, inferred_notice
 from .displays import DisplayReader
-from .errors import Unreadable
+from .errors import TOO_DEEP, Unreadable
 from .names import key, mentioned
-from .paragraphs import Item, continues_sentence
+from .paragraphs import Equations, Item, Text
+from .passages import begins_passage, next_passage
+from .prose import Change, changes
 from .scope import Place, Scope
-from .sentences import CUES, Sentence, sentences
+from .sentences import Sentence
 from .sources import Span
-from .steps import TOO_DEEP, Marks
-from .tokens import Token, normalise, outermost
+from .steps import Marks
+from .tokens import Token
 
-# Words just before a display that present it as something to be met, not as an identity.
-LEADS_TO_CONDITION = re.compile(
-    r"\b(solv(e|es|ing)|solutions? (of|to)|satisf\w+|such that|subject to|s\.t\.|suppose|assum(e|ing)|"
-    r"requir\w+|constraints?|conditions?|normal equations|iff?|to zero|to 0)\b"
-    r"(?:(?!then|have|get)[^.]){0,40}$",
-    re.I,
-)
+MAX_RETRIED = 20  # statements of one sentence that may lean on later ones
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,10 @@ class Display:
 
 
 class Reader:
-    """`scope` is what holds here; `lasting` is what will still hold after this paragraph."""
+    """`scope` is what holds here; `lasting` is what will still hold after this paragraph.
+
+    With `answers`, the scopes of an assignment's exercises, it reads a student's submission.
+    """
 
     def __init__(
         self, scope: Scope, words: Collection[str], answers: Mapping[str, Scope] | None = None
@@ -55,61 +53,26 @@ class Reader:
         self.marks = Marks()
         self.foreign: list[Directive] = []
         self.previous: list[Token] = []
+        self.independence: Sentence | None = None  # the paragraph's last word on it
+        self.deferred: list[Change] | None = None  # of the clause after the last display
         self.displays: list[Display] = []
         self.definitions: list[Notice] = []
         self.warnings: list[Notice] = []
 
     def read(self, paragraph: list[Item]) -> None:
-        said = {
-            i: self.sentences(item) for i, item in enumerate(paragraph) if isinstance(item, Prose)
-        }
-        pending = {
-            i: [(s, prose.changes(s, self.file_of(paragraph[i]))) for s in said[i]] for i in said
-        }
-        stated = [s for i in said for s in said[i] if _states_independence(s)]
-        index = 0
-        while index < len(paragraph):
-            item, end = paragraph[index], index + 1
+        opening = next((item for item in paragraph if not isinstance(item, Directive)), None)
+        if isinstance(opening, Text) and begins_passage(opening.words):
+            self.change(partial(next_passage, opening=opening.words))
+        for item in paragraph:
             if isinstance(item, Directive):
                 self.directive(item)
-            elif isinstance(item, Prose):
-                for _, changes in pending[index]:
-                    self.apply(changes)
+            elif isinstance(item, Equations):
+                self.display(item)
             else:
-                tokens, end = _whole_display(paragraph, index)
-                following = next(
-                    (
-                        i
-                        for i in range(end, len(paragraph))
-                        if not isinstance(paragraph[i], Formula)
-                    ),
-                    end,
-                )
-                after = paragraph[following] if following in said else None
-                clause = (
-                    pending[following]
-                    if isinstance(after, Prose) and _qualifies(after, said[following])
-                    else []
-                )
-                before = paragraph[index - 1] if index else None
-                self.display(
-                    item, tokens, before if isinstance(before, Prose) else None, clause, stated
-                )
-            index = end
-            self.note_independence(stated)
-        self.scope = self.lasting
-
-    def file_of(self, item: Item) -> str:
-        return item.formulas[0].file if isinstance(item, Prose) and item.formulas else ""
-
-    def sentences(self, text: Prose) -> list[Sentence]:
-        formulas = []
-        for formula in text.formulas:
-            tokens: list[Token] = []
-            with suppress(Unreadable):
-                tokens = [] if formula.error else normalise(formula.tokens)
-            formulas.append((tokens, formula.line))
-        return sentences(text.text, formulas)
+                for sentence in item.sentences:
+                    pending, self.deferred = self.deferred, None
+                    self.say(sentence, changes(sentence, item.file) if pending is None else pending)
+        self.scope, self.independence = self.lasting, None
 
     def change(self, apply: Callable[[Scope], Scope], temporary: bool = False) -> None:
         same = self.scope is self.lasting
@@ -117,18 +80,20 @@ class Reader:
         if not temporary:
             self.lasting = self.scope if same else apply(self.lasting)
 
-    def apply(self, changes: list[prose.Change]) -> list[prose.Change]:
+    def say(self, sentence: Sentence, pending: list[Change]) -> list[Change]:
         """Makes the changes, each as soon as what it needs is known. Returns those that failed."""
-        failed = changes
-        while changes:
-            failed = [change for change in changes if not self.attempt(change)]
-            changes = failed if len(failed) < len(changes) <= 20 else []
+        failed = pending
+        while pending:
+            failed = [change for change in pending if not self.attempt(change)]
+            pending = failed if len(failed) < len(pending) <= MAX_RETRIED else []
         for change in failed:
-            with suppress(Unreadable):
-                self.change(partial(self.tried, change), change.temporary)
+            self.change(partial(self.tried, change), change.temporary)
+        if sentence.states_independence and not self.restricted:
+            self.independence = sentence
+        self.note_independence()
         return failed
 
-    def attempt(self, change: prose.Change) -> bool:
+    def attempt(self, change: Change) -> bool:
         before = self.scope
         try:
             after = self.permitted(before, change.apply(before))
@@ -137,150 +102,111 @@ class Reader:
         if not change.temporary:
             self.lasting = after if before is self.lasting else self.tried(change, self.lasting)
         self.scope = after
-        if after.names is not before.names:
-            self.note_definitions(before, after)
+        if after.latest and after.latest is not before.latest and after.latest.inferred:
+            self.definitions.append(inferred_notice(after.latest))
         return True
 
     def permitted(self, before: Scope, after: Scope) -> Scope:
         return before.with_definitions_of(after) if self.restricted else after
 
-    def tried(self, change: prose.Change, scope: Scope) -> Scope:
-        try:
-            return self.permitted(scope, change.apply(scope))
-        except Unreadable as error:
-            return self.permitted(scope, change.otherwise(scope, error))
-        except RecursionError:
-            return self.permitted(scope, change.otherwise(scope, Unreadable(TOO_DEEP)))
+    def tried(self, change: Change, scope: Scope) -> Scope:
+        return self.permitted(scope, change.made(scope)[0])
 
-    def note_definitions(self, before: Scope, after: Scope) -> None:
-        for name, binding in after.names.items():
-            old = before.names.get(name)
-            if (
-                binding.inferred
-                and binding.meaning is not None
-                and (not old or old.place != binding.place)
-            ):
-                body = getattr(binding.meaning, "body", None)
-                text = (
-                    f"{binding.name} := {body}"
-                    if hasattr(body, "fields")
-                    else f"{binding.name}, a function"
-                )
-                self.definitions.append(Notice(binding.place.file, binding.place.line, text))
+    def note_independence(self) -> None:
+        if not self.independence:
+            return
+        tokens = [token for mention in self.independence.mentions for token in mention.tokens]
 
-    def note_independence(self, stated: list[Sentence]) -> None:
-        for sentence in stated:
-            tokens = [token for mention in sentence.mentions for token in mention.tokens]
+        def clear(scope: Scope) -> Scope:
+            names = mentioned(tokens, scope.names) if tokens else scope.names
+            return scope.amend(
+                [n for n in names if not scope.names[n].independent], independent=True
+            )
 
-            def clear(scope: Scope, tokens: list[Token] = tokens) -> Scope:
-                names = mentioned(tokens, scope.names) if tokens else scope.names
-                return scope.amend(
-                    [n for n in names if not scope.names[n].independent], independent=True
-                )
-
-            self.change(clear, sentence.conditional)
+        self.change(clear, self.independence.conditional)
 
     def directive(self, directive: Directive) -> None:
-        word, complaints = directive.word, []
+        complaints: list[str] = []
         try:
-            if word in self.words:
-                self.foreign.append(directive)
-                if word == "answer" and directive.argument in self.answers:
-                    start = self.answers[directive.argument].with_definitions_of(
-                        self.scope, directive.file
-                    )
-                    self.scope = self.lasting = start
-            elif word in ("let", "assume", *directives.SHORTHANDS):
-                complaints = (
-                    directives.stated(self.scope, directive, self.restricted)[1]
-                    if self.scope is not self.lasting
-                    else []
-                )
-
-                def state(scope: Scope) -> Scope:
-                    scope, found = directives.stated(scope, directive, self.restricted)
-                    complaints[:] = complaints or found
-                    return scope
-
-                self.change(state)
-            elif word not in directives.OWN_WORDS:
-                complaints = [directives.unknown_word(word, self.words)]
-            elif self.restricted and word != "in":
-                pass
-            elif word == "reset":
-                self.scope = self.lasting = Scope(
-                    numerator_layout=self.scope.numerator_layout,
-                    reset_at=Place(directive.file, directive.line, "directive"),
-                )
-                self.previous = []
-            elif word == "layout":
-                self.change(lambda scope: directives.layout(scope, directive))
-            else:
-                self.marks = directives.mark(self.marks, directive)
+            complaints = self.obey(directive)
         except (Unreadable, RecursionError) as error:
             cause = TOO_DEEP if isinstance(error, RecursionError) else error
             complaints = [f"this directive was not read: {cause}"]
-            doubt = f"the directive at line {directive.line} was not read: {cause}"
-            if word in ("let", "assume"):
+            if directive.word in directives.STATING:
+                doubt = f"the directive at line {directive.line} was not read: {cause}"
                 self.change(lambda scope: replace(scope, doubt=doubt))
         self.warnings += [Notice(directive.file, directive.line, text) for text in complaints]
 
-    def display(
-        self,
-        formula: Formula,
-        tokens: list[Token] | Unreadable,
-        before: Prose | None,
-        clause: list[tuple[Sentence, list[prose.Change]]],
-        stated: list[Sentence],
-    ) -> None:
-        chains = [] if isinstance(tokens, Unreadable) else cut(tokens)
-        if clause:  # "where ..." after a display is needed in it
-            heads = {
-                key(str(h.name))
-                for c in chains
-                if c.links and c.links[0].relation in ("=", ":=") and (h := head_of(c.head))
-            }
-            early = [change for change in clause[0][1] if not change.names & heads]
-            failed = self.apply(early)
-            clause[0] = (clause[0][0], failed)
-            self.note_independence(stated)
+    def obey(self, directive: Directive) -> list[str]:
+        """Returns what could not be read of it."""
+        word = directive.word
+        if word in self.words:
+            self.foreign.append(directive)
+            if word == "answer" and (start := self.answers.get(directive.argument)):
+                self.scope = self.lasting = start.with_definitions_of(self.scope, directive.file)
+        elif word in directives.STATING:
+            state = partial(directives.stated, directive=directive, restricted=self.restricted)
+            scope, complaints = state(self.scope)
+            self.lasting = scope if self.scope is self.lasting else state(self.lasting)[0]
+            self.scope = scope
+            return complaints
+        elif word not in directives.OWN_WORDS:
+            return [directives.unknown_word(word, self.words)]
+        elif self.restricted and word != "in":
+            pass
+        elif word == "reset":
+            place = Place(directive.file, directive.line, "directive")
+            self.scope = self.lasting = Scope(
+                numerator_layout=self.scope.numerator_layout, reset_at=place
+            )
+            self.previous = []
+        elif word == "layout":
+            self.change(partial(directives.layout, directive=directive))
+        else:
+            self.marks = directives.mark(self.marks, directive)
+        return []
+
+    def display(self, item: Equations) -> None:
+        formula, chains = item.formula, cut(item.tokens)
+        if item.clause:  # "where ..." after a display is needed in it
+            early = changes(item.clause, formula.file)
+            heads = {key(str(head.name)) for chain in chains if (head := _defined_by(chain))}
+            self.deferred = self.say(item.clause, [c for c in early if not c.names & heads])
         scope = replace(self.scope, macros=formula.macros)
         claims: list[Claim] = []
-        if self.marks.role != "skip":
-            try:
-                if isinstance(tokens, Unreadable):
-                    raise tokens
-                claims = self.claims(formula, chains, before)
-            except (Unreadable, RecursionError) as error:
-                problem = TOO_DEEP if isinstance(error, RecursionError) else str(error)
-                step = Step(None, line=formula.line, problem=problem)
-                claims = [Claim(_label(formula), (step,), file=formula.file, line=formula.line)]
-                self.previous = []
+        if self.marks.role == "skip":
+            self.previous, chains = list(chains[-1].last) if chains else [], []
+        elif item.error:
+            claims = [self.unread(formula, item.error)]
         else:
-            self.previous = list(chains[-1].last) if chains else []
-        used = tuple(chains) if self.marks.role != "skip" else ()
-        self.displays.append(
-            Display(
-                formula.file,
-                formula.line,
-                formula.span,
-                scope,
-                tuple(claims),
-                tuple(self.foreign),
-                used,
-            )
-        )
+            try:
+                claims = _identified(self.claims(item, chains), chains, formula)
+            except (Unreadable, RecursionError) as error:
+                claims = [
+                    self.unread(formula, str(error) if isinstance(error, Unreadable) else TOO_DEEP)
+                ]
+        self.note_independence()
+        found = (tuple(claims), tuple(self.foreign), tuple(chains))
+        self.displays.append(Display(formula.file, formula.line, formula.span, scope, *found))
         self.marks, self.foreign = Marks(), []
 
-    def claims(self, formula: Formula, chains: list[Chain], before: Prose | None) -> list[Claim]:
-        lead = LEADS_TO_CONDITION.search(before.text[-80:]) if before else None
-        doubt = (
-            f'the words "{lead[1]}" present it as a condition: mark it `derive: given`'
-            if lead
-            else ""
+    def unread(self, formula: Formula, problem: str) -> Claim:
+        self.previous = []
+        label = re.search(r"\\label\{([^{}]*)\}", "".join(token.text for token in formula.tokens))
+        step = Step(None, line=formula.line, problem=problem)
+        return Claim(
+            label[1] if label else formula.label or "",
+            (step,),
+            file=formula.file,
+            line=formula.line,
         )
+
+    def claims(self, item: Equations, chains: list[Chain]) -> list[Claim]:
+        """Under a passing condition a display is read twice, so that its definitions last."""
         readers = [
-            DisplayReader(scope, formula.file, self.marks, self.restricted, doubt, self.previous)
+            DisplayReader(
+                scope, item.formula.file, self.marks, self.restricted, item.doubt, self.previous
+            )
             for scope in (
                 [self.scope] if self.scope is self.lasting else [self.scope, self.lasting]
             )
@@ -291,66 +217,17 @@ class Reader:
         self.previous = list(readers[0].previous)
         self.definitions += readers[0].definitions
         self.warnings += readers[0].warnings
-        claims = readers[0].claims
-        owned = {claim.id for claim in claims}
-        spare = [
-            name for chain in chains if (name := chain.label or chain.tag) and name not in owned
-        ]
-        fallback = formula.label or (spare[0] if len(spare) == 1 and not any(owned) else "")
-        if len(chains) == 1:
-            claims = [replace(claim, line=formula.line) for claim in claims]
-        return [replace(claim, id=claim.id or fallback) for claim in claims]
+        return readers[0].claims
 
 
-def _label(formula: Formula) -> str:
-    label = re.search(r"\\label\{([^{}]*)\}", "".join(token.text for token in formula.tokens))
-    return label[1] if label else formula.label or ""
+def _defined_by(chain: Chain) -> Head | None:
+    return head_of(chain.head) if chain.links and chain.links[0].relation in ("=", ":=") else None
 
 
-def _states_independence(sentence: Sentence) -> bool:
-    words = set(sentence.words)
-    return bool(words & {"independent", "independently", "iid"}) and not words & {
-        "not",
-        "dependent",
-        "conditionally",
-    }
-
-
-def _qualifies(text: Prose, said: list[Sentence]) -> bool:
-    """Whether the words after a display begin with a clause about it."""
-    first = next((word for word in said[0].words if word.isalpha()), "") if said else ""
-    is_cue = CUES.get(first) in ("if", "for", "where", "assume") or first in (
-        "since",
-        "because",
-        "using",
-        "which",
-    )
-    return continues_sentence(text) and is_cue
-
-
-def _tokens(formula: Formula) -> list[Token] | Unreadable:
-    try:
-        return Unreadable(formula.error) if formula.error else normalise(formula.tokens)
-    except Unreadable as error:
-        return error
-
-
-def _whole_display(paragraph: list[Item], index: int) -> tuple[list[Token] | Unreadable, int]:
-    """A display's tokens, with those of any displays after it that only go on with its sum."""
-    first = paragraph[index]
-    assert isinstance(first, Formula)
-    tokens, end = _tokens(first), index + 1
-    while (
-        isinstance(tokens, list)
-        and end < len(paragraph)
-        and isinstance(item := paragraph[end], Formula)
-    ):
-        start = next(
-            (t.text for t in item.tokens if t.text not in (" ", "&", r"\quad", r"\qquad")), ""
-        )
-        more = _tokens(item) if start in ("+", "-", r"\times", r"\cdot") else None
-        if not isinstance(more, list) or (start == "-" and outermost(more, "RELATION")):
-            break
-        tokens += [Token("BREAK", r"\\", item.line), *more]
-        end += 1
-    return tokens, end
+def _identified(claims: list[Claim], chains: list[Chain], formula: Formula) -> list[Claim]:
+    """A display's one label serves its claims, even if it stands on a row that is no claim."""
+    labels = [name for chain in chains if (name := chain.label or chain.tag)]
+    is_spare = len(labels) == 1 and not any(claim.id for claim in claims)
+    fallback = formula.label or (labels[0] if is_spare else "")
+    line = formula.line if len(chains) == 1 else None
+    return [replace(claim, id=claim.id or fallback, line=line or claim.line) for claim in claims]

@@ -16,7 +16,7 @@ from derive.language.relations import Relation
 from derive.language.traverse import free_randoms, free_symbols, rewrite, substitute, walk
 
 from .context import shape_of
-from .scope import Binding, Family
+from .scope import Binding, Family, Scope
 
 
 def _changed(relation: Relation, change: Callable[[Node], Node]) -> Relation:
@@ -46,7 +46,7 @@ def conventions(relation: Relation, numerator_layout: bool) -> Iterator[Reading]
             f"the derivative by a vector is laid out as {laid}",
         )
     if chosen := [n for n in gradients if n.variable.symmetric]:
-        note = "the derivative by a symmetric matrix is in the Matrix Cookbook's form, $2G - G \\circ I$"
+        note = "the derivative by a symmetric matrix is in the Matrix Cookbook's form"
         yield Reading(applied(chosen, _cookbook), "accepted", note)
     if chosen := [n for n in gradients if n.variable.columns != ONE and not n.variable.symmetric]:
         note = "it holds with the derivative transposed: for that convention, "
@@ -68,7 +68,7 @@ def _cookbook(gradient: Node) -> Node:
     return a.Add((a.Mul((s.number(2), gradient)), a.Neg(a.Diag(a.Diag(gradient)))))
 
 
-def mirrored_blocks(relation: Relation, assumptions: Sequence[Assumption]) -> Iterator[Reading]:
+def mirrored_blocks(relation: Relation, scope: Scope) -> Iterator[Reading]:
     r"""The step with each `\Sigma_{YX}` as the transpose of `\Sigma_{XY}`."""
     matrices = {v.name: v for v in free_symbols(relation) if isinstance(v, s.Variable)}
     values: dict[Node, Node] = {}
@@ -79,9 +79,7 @@ def mirrored_blocks(relation: Relation, assumptions: Sequence[Assumption]) -> It
                 values[other] = a.Transpose(matrix)
     if values:
         equations = [Relation(block, "=", value) for block, value in values.items()]
-        used = {
-            symbol for assumption in assumptions for symbol in free_symbols(assumption.relation)
-        }
+        used = {symbol for hypothesis in scope.hypotheses for symbol in hypothesis.symbols}
         extra = tuple(Assumption(equation) for equation in equations if equation.left in used)
         note = (
             f"it holds if ${equations[0]}$: add `derive: assume {'; '.join(map(str, equations))}`"
@@ -192,5 +190,5 @@ def dependent(relation: Relation, pairs: Sequence[tuple[Binding, Node, Node]]) -
         changed = rewrite(changed, lambda node, old=old, new=new: new if node is old else node)  # type: ignore[misc]
         randoms = {n.name: n for n in walk(changed) if isinstance(n, p.Random)}
     _, one, other = pairs[0]
-    note = rf"it needs ${other}$ and ${one}$ to be independent: add `derive: assume {other} \perp {one}`"
+    note = rf"it needs independence: add `derive: assume {other} \perp {one}`"
     return Reading(cast(Relation, changed), "doubting", note)

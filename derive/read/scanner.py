@@ -16,6 +16,7 @@ from .tex import Raw, Stream, tokenize, written
 
 DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath)\*?"
 VERBATIM = r"(?:[vV]erbatim|lstlisting|minted|comment|alltt|filecontents|tikzpicture|pycode)\*?"
+STATEMENTS = r"(?:lem|the?o?r?e?m|cor|prop|claim|example|exercise|problem)[a-z]*\*?"
 OPENS_DISPLAY = re.compile(rf"\s*(?:\\begin\s*\{{({DISPLAYS})\}}|\\\[|\$\$)")
 INPUTS = {r"\input": ".tex", r"\include": ".tex", r"\subfile": ".tex"}
 PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls"}
@@ -26,7 +27,7 @@ MARKDOWN = re.compile(
     rf"{COMMON}|(?P<bracket>\\\\?[\[(])|(?P<comment><!--)|(?P<code>`+|<(?:pre|code|script)\b)"
     r"|(?P<command>\\[a-zA-Z]+|\\.)"
 )
-DIRECTIVE = re.compile(r"^[ \t%]*derive[ \t]*:\s*([\w-]*)", re.I | re.M)
+DIRECTIVE = re.compile(r"^[ \t\xa0%]*derive[ \t\xa0]*:\s*([\w-]*)", re.I | re.M)
 INNER_DIRECTIVE = re.compile(r"(?<!\\)%([ \t%]*derive[ \t]*:.*)|<!--(\s*derive[ \t]*:.*?)-->", re.I)
 LABEL_AFTER = re.compile(r"[ \t]*\{#([^\s{}]+)[^{}\n]*\}|[ \t]*\(([\w:.-]+)\)[ \t]*$", re.M)
 FILE_ARGUMENT = re.compile(r"\s*(?:\[[^\[\]]{0,500}\]\s*)?\{([^{}]{0,500})\}|[ \t]+([\w./-]+)")
@@ -173,6 +174,7 @@ class _Pass:
             return
         is_price = self.is_markdown and (
             self.text[end.end() : end.end() + 1].isdigit()
+            or (self.text[opener.end()].isdigit() and self.text[end.start() - 1].isspace())
             or re.match(r"\d[\d.,]*\w?\s+[a-z]{2}", self.text[opener.end() : opener.end() + 30])
         )
         if not is_price:
@@ -201,6 +203,8 @@ class _Pass:
             self.display(match, closer, environment=True)
         elif name in self.scanner.environments:
             self.display(match, closer)
+        elif re.fullmatch(STATEMENTS, name):
+            self.heading("Lemma.")
         elif re.fullmatch(VERBATIM, name):
             self.skip_past(closer)
 
@@ -266,8 +270,18 @@ class _Pass:
             name, opening, _ = self.group(), self.group(), self.group()
             if OPENS_DISPLAY.search(opening):
                 self.scanner.environments.add(name)
-        elif command in (r"\par", r"\item", r"\section", r"\subsection", r"\chapter"):
+        elif command in (r"\par", r"\item"):
             self.emit(ParagraphBreak())
+        elif command in (r"\chapter", r"\section", r"\subsection", r"\subsubsection"):
+            self.position += self.text.startswith("*", self.position)
+            self.group()
+            self.heading("#")
+
+    def heading(self, text: str) -> None:
+        """Begin a passage, in the words that a Markdown author would use."""
+        self.emit(ParagraphBreak())
+        self.words.append(text)
+        self.emit(ParagraphBreak())
 
     def group(self) -> str:
         """Pass the next braced group, and any optional arguments before it."""

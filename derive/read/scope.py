@@ -1,14 +1,18 @@
 """What is in force at one place in a document: names, hypotheses and macros."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from derive.language.algebra import Part
 from derive.language.claims import Assumption
+from derive.language.goals import relevant_assumptions
 from derive.language.node import Node
-from derive.language.symbols import Index, Named
-from derive.language.traverse import rewrite
+from derive.language.probability import Random
+from derive.language.relations import Relation
+from derive.language.symbols import Dimension, Index, Named
+from derive.language.traverse import free_symbols, rewrite, walk
 
 from .errors import MAX_NAMES, Unreadable
 from .macros import Macro, customary
@@ -32,6 +36,7 @@ class Function:
     name: str
     parameters: tuple[str, ...]
     body: Sum
+    text: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class Binding:
     doubt: str = ""  # the text says more about it than was understood
     inferred: bool = False  # defined by a plain =
     independent: bool = True  # of a random variable: whether the text says so
+    passage: int = 0
+    reused: bool = False  # the letter has meant something else before
     setting: Node | None = None  # what an equation that reads as a condition set it to
 
 
@@ -67,6 +74,21 @@ class Binding:
 class Hypothesis:
     assumption: Assumption
     uses: frozenset[str]
+    passage: int | None = None  # where prose made it
+
+    @cached_property
+    def symbols(self) -> frozenset[Node]:
+        """What it can bear on. An equation between matrices of one size bears on no dimension."""
+        symbols = symbols_of(self.assumption.relation)
+        sizes = {symbol for symbol in symbols if isinstance(symbol, Dimension)}
+        counted = {node for node in walk(self.assumption.relation) if node in sizes}
+        return symbols - sizes | counted if len(sizes) == 1 else symbols
+
+
+def symbols_of(relation: Node) -> frozenset[Node]:
+    return frozenset(
+        [*free_symbols(relation), *(n for n in walk(relation) if isinstance(n, Random))]
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +99,10 @@ class Scope:
     hypotheses: tuple[Hypothesis, ...] = ()
     numerator_layout: bool = False
     macros: Mapping[str, Macro] = field(default_factory=customary, repr=False)
+    latest: Binding | None = field(default=None, repr=False)
     reset_at: Place | None = None
+    passage: int = 0  # counts headings, lemmas and the like
+    in_statement: bool = False  # within a lemma or its proof
     doubt: str = ""  # on every step, from a condition in prose that was not understood
 
     def find(self, name: str) -> Binding | None:
@@ -93,7 +118,11 @@ class Scope:
         if len(self.names) + len(self.hypotheses) >= MAX_NAMES:
             raise Unreadable(f"over {MAX_NAMES:,} names are in force: add `derive: reset`")
         names, hypotheses = dict(self.names), self.hypotheses
-        if self.meaning(filed) is not None:
+        # A density p can stand beside vectors of length p.
+        shares = isinstance(self.meaning(filed), Dimension) and not isinstance(
+            binding.meaning, Node
+        )
+        if self.meaning(filed) is not None and not shares:
             stale = self._dependents(filed)
             for lost in stale - {filed}:
                 problem = (
@@ -105,8 +134,10 @@ class Scope:
                 binding = replace(binding, uses=binding.uses | names[filed].uses)
             else:
                 hypotheses = tuple(h for h in hypotheses if not h.uses & stale)
-        names[filed] = binding
-        return replace(self, names=names, hypotheses=hypotheses)
+        old = self.names.get(filed)
+        reused = old is not None and (old.reused or old.meaning not in (None, binding.meaning))
+        names[filed] = replace(binding, passage=self.passage, reused=reused)
+        return replace(self, names=names, hypotheses=hypotheses, latest=names[filed])
 
     def _dependents(self, filed: str) -> set[str]:
         users: dict[str, list[str]] = {}
@@ -134,19 +165,42 @@ class Scope:
         names = dict(self.names)
         for name, binding in other.names.items():
             is_new = name not in names or names[name].meaning is None
-            meaning = binding.meaning
-            defines = isinstance(meaning, Named | Function) and not _is_drawn(meaning)
-            if is_new and defines and file in (None, binding.place.file):
-                if all(
-                    n in names and names[n].meaning == other.names[n].meaning for n in binding.uses
-                ):
-                    names[name] = binding
+            defines = isinstance(binding.meaning, Named | Function) and not _is_drawn(
+                binding.meaning
+            )
+            holds = (
+                n in names and names[n].meaning == other.names[n].meaning for n in binding.uses
+            )
+            if is_new and defines and file in (None, binding.place.file) and all(holds):
+                names[name] = binding
         return replace(self, names=names)
 
-    def assume(self, assumption: Assumption, uses: frozenset[str]) -> "Scope":
+    def assume(self, relation: Relation, place: Place, uses: frozenset[str]) -> "Scope":
         if len(self.names) + len(self.hypotheses) >= MAX_NAMES:
             raise Unreadable(f"over {MAX_NAMES:,} hypotheses are in force: add `derive: reset`")
-        return replace(self, hypotheses=(*self.hypotheses, Hypothesis(assumption, uses)))
+        passage = None if place.origin == "directive" else self.passage
+        added = Hypothesis(Assumption(relation, place.line, place.file), uses, passage)
+        others = (h for h in self.hypotheses if h.assumption.relation is not relation)
+        return replace(self, hypotheses=(*others, added))
+
+    def assumptions_for(self, relations: Sequence[Relation]) -> tuple[Assumption, ...]:
+        """The hypotheses that bear on those steps."""
+        if not self.hypotheses:
+            return ()
+        reached, count = set().union(*map(symbols_of, relations)), 0
+        while (
+            len(near := [h for h in self.hypotheses if not reached.isdisjoint(h.symbols)]) > count
+        ):
+            reached, count = reached.union(*(h.symbols for h in near)), len(near)
+        candidates = [hypothesis.assumption for hypothesis in near]
+        used = {a for relation in relations for a in relevant_assumptions(relation, candidates)}
+        return tuple(assumption for assumption in candidates if assumption in used)
+
+    def tying(self, before: "Scope", names: Iterable[str]) -> "Scope":
+        """With the hypotheses added since `before` lasting only as long as those names."""
+        count = len(before.hypotheses)
+        added = (replace(h, uses=h.uses.union(names)) for h in self.hypotheses[count:])
+        return replace(self, hypotheses=(*self.hypotheses[:count], *added))
 
     def refine(self, filed: str, old: Node, new: Node) -> "Scope":
         """With more known about a symbol, which stays the same symbol everywhere."""

@@ -17,11 +17,11 @@ CUES = {
         "pick fix take taking choose given abbreviate abbreviating put introduce",
         "for": "for",
         "where": "where with here",
-        "assume": "assume assuming assumed assumption suppose supposing satisfy satisfies satisfying "
-        "such require",
+        "assume": "assume assuming assumed assumption suppose supposing satisfy satisfies "
+        "satisfying such require",
         "reason": "since because using use uses by recall recalling as from noting",
-        "result": "then so thus hence therefore gives give yields yield implies imply get obtain have "
-        "find see shows show follows means conclude note prove claim example",
+        "result": "then so thus hence therefore gives give yields yield implies imply get obtain "
+        "have find see shows show follows means conclude note prove claim example",
     }.items()
     for word in words.split()
 }
@@ -47,6 +47,7 @@ PHRASES = [
     (r"unit[- ](length|norm)", "unit"),
     (r"cross[- ]covariance", "cross"),
     (r"real[- ]valued", "real"),
+    (r"\b(kernel|gram|correlation) (?=matri)", "covariance "),
     (rf"({INLINE})-dimensional", r"\1 dimensional"),
     (r"[*_~{}]", " "),
 ]
@@ -166,6 +167,22 @@ class Sentence:
     unknown: list[str]  # words of a condition that were not understood
     conditional: bool
 
+    @property
+    def qualifies(self) -> bool:
+        """Whether, coming after a display, it would be a clause about that display."""
+        first = next((word for word in self.words if word.isalpha()), "")
+        return CUES.get(first) in ("if", "for", "where", "assume") or first in (
+            "since",
+            "because",
+            "using",
+        )
+
+    @property
+    def states_independence(self) -> bool:
+        words = set(self.words)
+        denies = words & {"not", "dependent", "conditionally", "linearly"}
+        return bool(words & {"independent", "independently", "iid"}) and not denies
+
 
 def sentences(
     text: str, formulas: Sequence[tuple[list[Token], int]], mode: str = "plain"
@@ -207,7 +224,7 @@ def _sentence(items: list[str | Mention], mode: str) -> Sentence:
             mode, temporary = cue, temporary and cue not in ("result", "reason")
         elif temporary and item == "," and _begins_clause(following):
             mode, temporary = "result", False
-        elif temporary and item not in FILLERS | TRAITS:
+        elif temporary and item not in FILLERS | TRAITS and not _in_brackets(items, index):
             unknown.append(item)
     _describe(items)
     mentions = [item for item in items if isinstance(item, Mention)]
@@ -300,3 +317,9 @@ def _after(items: list[str | Mention], index: int, sizes: set[int]) -> list[str 
                 break
         found.append(item)
     return found
+
+
+def _in_brackets(items: list[str | Mention], index: int) -> bool:
+    """Whether a word is in a bracketed aside that does not restrict anything."""
+    brackets = [item for item in items[max(index - 8, 0) : index] if item in ("(", ")")]
+    return brackets[-1:] == ["("] and not RESTRICTING.search(str(items[index]))

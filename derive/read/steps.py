@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
-from derive.language import algebra as a
-from derive.language import calculus as c
 from derive.language import probability as p
 from derive.language import symbols as s
 from derive.language.claims import Reading, Step
 from derive.language.goals import is_law, unnamed
 from derive.language.node import Node
 from derive.language.relations import Relation
-from derive.language.traverse import contains, free_randoms, free_symbols, walk
+from derive.language.traverse import contains, free_symbols, walk
 
 from . import probability, readings
-from .errors import Unreadable
+from .errors import TOO_DEEP, Unreadable
 from .expressions import Expressions
 from .literals import check_limits
 from .names import mentioned
-from .scope import Binding, Scope
+from .passages import stale
+from .scope import Binding, Family, Scope
 from .syntax import parse_listing
 from .tokens import Token, latex
 from .values import AVERAGES, is_random_name, settle_values, value_of
@@ -34,7 +33,6 @@ AMBIGUITIES = {
     "zero": r"it holds if a zero has another shape than its subscript says: write $0_{n \times n}$",
 }
 SYMBOLS = probability.SYMBOLS | {r"\equiv": "=", ":=": "=", "=:": "=", IID: "sim"}
-TOO_DEEP = "its definitions nest too deeply to be read"
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ def read_side(
 def build_step(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks) -> Step:
     try:
         relation = _relation(scope, left, symbol, right, marks)
-        bindings = scope.behind(mentioned([*left.tokens, *right.tokens], scope.names))
+        bindings = _used(scope, relation, [*left.tokens, *right.tokens])
         return _guarded(
             scope,
             relation,
@@ -90,6 +88,19 @@ def build_step(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks)
         return Step(None, problem=str(error))
     except RecursionError:
         return Step(None, problem=TOO_DEEP)
+
+
+def _used(scope: Scope, relation: Relation, tokens: Sequence[Token]) -> list[Binding]:
+    """The bindings that a step rests on. A bound variable only borrows a declared one's letter."""
+    present = {*free_symbols(relation), *(n for n in walk(relation) if is_random_name(n))}
+    used = []
+    for binding in scope.behind(mentioned(tokens, scope.names)):
+        symbol = binding.meaning.node if isinstance(binding.meaning, Family) else binding.meaning
+        if not isinstance(symbol, s.Variable | p.Random) or symbol in present:
+            used += [binding] if symbol is not None else []
+        elif isinstance(symbol, p.Random) and value_of(symbol) in present:
+            used.append(binding)
+    return used
 
 
 def _relation(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks) -> Relation:
@@ -145,14 +156,14 @@ def _guarded(
     others: list[Reading],
     doubts: list[str],
 ) -> Step:
-    assumptions = [hypothesis.assumption for hypothesis in scope.hypotheses]
     others = [
         *readings.conventions(relation, scope.numerator_layout),
         *(reading for reading in others if reading.relation is not relation),
-        *readings.mirrored_blocks(relation, assumptions),
+        *readings.mirrored_blocks(relation, scope),
         *readings.settings(relation, bindings),
     ]
     doubts = [*doubts, *(binding.doubt for binding in bindings), scope.doubt]
+    doubts.append(stale(scope, relation, bindings))
     problem = ""
     if constant := _constant_average(relation):
         message = rf"nothing in ${constant}$ is random: add `derive: let X \sim ...`"
@@ -189,44 +200,9 @@ def _constant_average(relation: Relation) -> Node | None:
     return None
 
 
-def set_symbol(relation: Relation) -> Node | None:
-    """The lone declared symbol that a step sets to something without it, if it does."""
-    if relation.symbol == "sim":
-        return None
-    lone = (s.Variable, s.Dimension, p.Random, a.Member, a.Entry, s.Call)
-    for one, other in ((relation.left, relation.right), (relation.right, relation.left)):
-        core = one
-        while isinstance(core, a.Member | a.Entry | s.Call):
-            core = core.children[0]
-        is_part = isinstance(core, s.Named) and isinstance(core.body, a.Part)
-        if not (isinstance(core, (*lone, s.AnyFunction)) or is_part):
-            continue
-        inside = one if isinstance(one, a.Member) else core
-        if inside in walk(other) and not (
-            is_random_name(core) and inside not in free_randoms(other)
-        ):
-            continue
-        if one is relation.left:
-            return one
-        computes = contains(
-            other, (*AVERAGES, c.Derivative, c.Integral, c.Sum, c.Limit, c.Extremum)
-        )
-        if isinstance(one, s.Variable) and relation.symbol == "=" and not computes:
-            return one
-    return None
-
-
-def is_stationary(head: Node | None, relation: Relation) -> bool:
-    """Whether a derivative is set to 0."""
-    if relation.symbol != "=":
-        return False
-    for zero, other in ((relation.right, head), (relation.left, relation.right)):
-        while isinstance(other, s.Named | c.At | a.Transpose | a.Neg):
-            other = other.children[0]
-        if (zero is s.number(0) or isinstance(zero, a.Zero)) and isinstance(other, c.Derivative):
-            return True
-    return False
-
-
 def with_doubt(step: Step, doubt: str | None) -> Step:
     return replace(step, doubt=doubt) if doubt else step
+
+
+def with_problem(step: Step, problem: str) -> Step:
+    return replace(step, problem=problem) if problem else step

@@ -186,7 +186,7 @@ def parse_listing(tokens: Sequence[Token]) -> Listing:
     if max(depths(settled)) > MAX_NESTING:
         raise Unreadable(f"the formula nests deeper than the limit of {MAX_NESTING}")
     try:
-        tree: Any = _parser().parse(settled)  # type: ignore[arg-type]
+        tree: Any = _parser().parse(settled)
     except lark.UnexpectedToken as error:
         raise Unreadable(_complaint(settled, error.token.value)) from None
     assert isinstance(tree, Listing)

@@ -17,6 +17,7 @@ class Raw(NamedTuple):
 TOKEN = re.compile(
     r"%[^\n]*|\\[a-zA-Z]+|\\.|#[1-9]|\s+|[⁰¹²³⁴-⁹⁺⁻ᵀ]+|[₀-₉]+|.[\u0300-\u030c]?", re.S
 )
+THOUSANDS = re.compile(r"\{,\}(?<=\d...)(?=\d{3}(?!\d))")
 GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 UNICODE = {
     "−": "-", "–": "-", "×": r"\times", "·": r"\cdot", "⋅": r"\cdot", "∗": "*", "′": "'", "’": "'",
@@ -36,7 +37,7 @@ STYLES = {"DOUBLE-STRUCK": r"\mathbb", "BOLD": r"\mathbf", "SCRIPT": r"\mathcal"
 def tokenize(text: str, line: int = 1) -> list[Raw]:
     """Comments are dropped, and a run of white space becomes one space."""
     tokens = []
-    for piece in TOKEN.findall(text):
+    for piece in TOKEN.findall(THOUSANDS.sub("", text)):
         if piece.isspace() or piece == "\\\n":
             tokens.append(Raw(" ", line))
             line += piece.count("\n")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import vocabulary as v
 from .errors import MAX_NESTING, Unreadable
-from .tex import Raw, Stream, spell, written
+from .tex import Raw, Stream, spell, tokenize, written
 
 
 class Token(NamedTuple):
@@ -62,6 +62,7 @@ class _Reader:
         self.stream, self.depth, self.in_script = Stream(raw), depth, in_script
         self.out: list[Token] = []
         self.line = 0
+        self.lefts: list[int | None] = []  # for each open \left, its place if it is `\left.`
 
     def read(self) -> list[Token]:
         while self.stream:
@@ -132,6 +133,10 @@ class _Reader:
             self.stream.argument()
             if text in v.REFERENCES:
                 self.add("TEXT", "by")
+        elif text in v.KERNS:
+            self.dimension()
+        elif text in (r"\dv", r"\pdv"):
+            self.derivative(r"\partial" if text == r"\pdv" else r"\mathrm{d}")
         elif text in v.BRACES:
             self.out += self.argument()
             if self.stream.accept("_" if "under" in text else "^"):
@@ -140,6 +145,25 @@ class _Reader:
             handler()
         else:
             self.add("NAME", rf"\mathrm{{{text[1:]}}}" if text[1:] in v.OPERATOR_COMMANDS else text)
+
+    def dimension(self) -> None:
+        """Pass a length such as `-1.5mu`."""
+        while (text := self.stream.peek()) and text in "+-.0123456789":
+            self.stream.next()
+        for _ in range(2):
+            if self.stream.peek().isalpha():
+                self.stream.next()
+
+    def derivative(self, sign: str) -> None:
+        r"""The physics package's `\pdv[2]{f}{x}` and `\pdv{x}`."""
+        self.stream.accept("*")
+        order = written(self.stream.optional() or [])
+        first = self.argument()
+        body, variable = (first, self.argument()) if self.stream.touches("{") else ([], first)
+        power = self.inside(tokenize(f"^{{{order}}}", self.line))
+        self.add("FRAC", r"\frac")
+        self.braced([Token("NAME", sign, self.line), *power, *body])
+        self.braced([Token("NAME", sign, self.line), *variable, *power])
 
     def number(self, text: str) -> None:
         last = self.out[-1] if self.out else None
@@ -165,9 +189,17 @@ class _Reader:
         self.add(kind, standard)
 
     def sized(self, size: str) -> None:
-        if self.stream.accept(".") or not self.stream.peek():
+        is_invisible = self.stream.accept(".")
+        opened = self.lefts.pop() if size == r"\right" and self.lefts else None
+        if size == r"\left":
+            self.lefts.append(len(self.out) if is_invisible else None)
+        if is_invisible or not self.stream.peek():
             return
         text = self.stream.next().text
+        if opened is not None and v.SIMPLE.get(text) == ("BAR", "|") and self.stream.peek() == "_":
+            self.out.insert(opened, Token("OPEN", r"\left.", self.line))
+            self.add("CLOSE", r"\right|")
+            return
         self.simple(text) if text in v.SIMPLE else self.add(*_angle(text))
         if self.out[-1].kind == "BAR" and size.endswith(("left", "l", "right", "r")):
             side = "LEFT_BAR" if size.endswith(("left", "l")) else "RIGHT_BAR"
@@ -187,7 +219,8 @@ class _Reader:
         raw = self.stream.drain() if command in v.FONT_SWITCHES else self.stream.argument()
         if len(raw) == 1 and (raw[0].text in v.FONTS or raw[0].text in v.ACCENTS):
             raw += [Raw("{", self.line), *self.stream.argument(), Raw("}", self.line)]
-        word = "".join(token.text for token in raw if token.text not in v.IGNORED)
+        shown = (t.text for t in raw if t.text not in v.IGNORED and t.text not in v.FONTS)
+        word = "".join(text for text in shown if text not in ("{", "}"))
         upright = font in (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
         if upright and command != r"\operatorname" and v.JOINING_WORDS.fullmatch(word):
             self.add("TEXT", word)

@@ -112,11 +112,20 @@ TRANSPARENT = dict.fromkeys(
         \xcancel \mathnormal \substack \bbox"""
     ),
     0,
-) | {r"\textcolor": 1, r"\mathcolor": 1, r"\colorbox": 1, r"\cancelto": 1, r"\class": 1}
+) | {
+    r"\textcolor": 1,
+    r"\mathcolor": 1,
+    r"\colorbox": 1,
+    r"\cancelto": 1,
+    r"\class": 1,
+    r"\raisebox": 1,
+    r"\scalebox": 1,
+}
 DISCARDED = _words(
     r"""\phantom \hphantom \vphantom \color \vspace \mspace \cline \noalign \footnote \index
     \require \eqno"""
 )
+KERNS = _words(r"\mkern \kern \mskip \hskip")
 BRACES = _words(r"\underbrace \overbrace \underbracket \overbracket")
 FRACTIONS = _words(r"\frac \dfrac \tfrac \cfrac")
 BINOMIALS = _words(r"\binom \dbinom \tbinom")

@@ -1,0 +1,76 @@
+"""What a course needs of the reader: spans, its own directives, and the restricted mode."""
+
+import pytest
+
+from derive.read import read_document, read_submission
+
+ASSIGNMENT = r"""<!-- derive: let A, B \in \mathbb{R}^{n \times n} -->
+$\newcommand{\T}{^\top}$
+<!-- derive: exercise one 2 -->
+<!-- derive: via B -->
+$$ (AB)\T = B\T A\T $$
+"""
+
+
+@pytest.fixture
+def exercise(tmp_path):
+    (tmp_path / "assignment.md").write_text(ASSIGNMENT)
+    return read_document(tmp_path / "assignment.md", words={"via"}).displays[0]
+
+
+@pytest.fixture
+def submit(tmp_path, exercise):
+    def submit(text, name="student.md"):
+        (tmp_path / name).write_text(text)
+        return read_submission(tmp_path / name, {"one": exercise.scope})
+
+    return submit
+
+
+def test_a_display_knows_its_span_and_directives(exercise):
+    assert ASSIGNMENT[exercise.span.start : exercise.span.end] == r"$$ (AB)\T = B\T A\T $$"
+    assert [(d.word, d.argument) for d in exercise.directives] == [
+        ("exercise", "one 2"),
+        ("via", "B"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        r"<!-- derive: let A \in \mathbb{S}^n -->",
+        r"<!-- derive: let A := B; I := 0 -->",
+        r"<!-- derive: assume A = A^\top -->",
+        "<!-- derive: given -->",
+        "<!-- derive: define -->",
+        "<!-- derive: skip -->",
+        "<!-- derive: reset -->",
+        r"Let $A \in \mathbb{S}^n$ and $B := A$. If $A$ is symmetric, we solve",
+    ],
+)
+def test_nothing_that_a_student_says_helps(submit, exercise, attempt):
+    (claim,) = submit(attempt + "\n$$ A = B\\T \\quad \\text{if } A = B\\T $$").claims
+    (step,) = claim.steps
+    assert step.relation.left is exercise.scope.meaning("A")
+    assert step.relation.right.operand is exercise.scope.meaning("B")
+    assert (step.problem, step.doubt, step.readings, claim.assumptions) == ("", "", (), ())
+
+
+def test_redefining_a_declared_name_is_a_claim(submit):
+    (claim,) = submit("$$ A := B $$").claims
+    assert str(claim.steps[0].relation) == "A = B"
+
+
+def test_a_student_may_define_new_names_and_macros(submit):
+    text = r"""$\def\p{AB}$ $$ C = \p $$ <!-- derive: let D := C\T -->
+<!-- derive: answer one -->
+$$ D = F $$ where $F = B\T A\T$."""
+    (claim,) = submit(text).claims
+    assert str(claim.steps[0].relation.left.body.operand.body) == "A B"
+    assert str(claim.steps[0].relation.right.body) == r"B^{\top} A^{\top}"
+
+
+def test_a_submission_reads_no_other_file(submit):
+    document = submit(r"\input{assignment.md}", "student.tex")
+    assert not document.displays
+    assert "may read no other file" in document.warnings[0].message
