@@ -98,6 +98,10 @@ def grade(
         f"Graded {counted(len(papers), 'student')}. {review}",
         f"Wrote {out / 'grades.csv'}, {out / 'summary.html'} and a page each in {out / 'feedback'}",
     )
+    results = (graded.result for paper in papers for graded in paper.work if graded.result)
+    if any(step.contradiction for result in results for step in result.steps):
+        complain("the verifier contradicted itself on a step, which is flagged for review")
+        raise typer.Exit(3)
 
 
 @commands.command()

@@ -22,6 +22,7 @@ from derive.teach.wording import SLIPS, TEMPLATES
 from derive.verdicts.results import ClaimResult
 
 _COMMONEST = 5
+_ABSENT = ("no answer", "could not be judged")  # for review, and no mistake
 
 
 @dataclass(frozen=True)
@@ -151,10 +152,12 @@ class Overview:
 def _overview(exercise: Exercise, column: int, papers: Sequence[Paper]) -> Overview:
     groups: dict[object, Trouble] = {}
     for paper in papers:
-        if (graded := paper.work[column]).mark.share < 1:
+        if (graded := paper.work[column]).mark.share < 1 and graded.mark.outcome not in _ABSENT:
             key, trouble = _trouble(graded)
             groups.setdefault(key, trouble).students.append(paper.student)
-    troubles = sorted(groups.values(), key=lambda trouble: -len(trouble.students))
+    troubles = sorted(
+        groups.values(), key=lambda trouble: (-len(trouble.students), not trouble.step)
+    )
     shares = [paper.work[column].mark.share for paper in papers]
     full, nothing = shares.count(Fraction(1)), shares.count(Fraction(0))
     return Overview(

@@ -187,4 +187,4 @@ def _notebook(name: str, texts: dict[int | None, str]) -> str:
         cells += [cell] * is_wanted
     notebook.cells = cells
     notebook.metadata.pop("widgets", None)
-    return f"{nbformat.v4.writes(notebook)}\n"
+    return f"{nbformat.v4.writes(notebook)}\n"  # type: ignore[no-untyped-call]

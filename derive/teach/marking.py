@@ -7,7 +7,7 @@ counts correct steps, so padding a chain gains nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -99,16 +99,23 @@ class _Marker:
         comment = (
             f"{self.fault} Later steps are judged on their own, and each slip halves the mark."
         )
-        return self.given(Fraction(1, 2**self.slips), "wrong step", comment)
+        first = self.wrong[0]
+        is_small = first in self.detours or self.results[first].suggestions
+        review = (
+            "" if is_small else f"step {first + 1} counts as a slip, but no small edit mends it"
+        )
+        return self.given(Fraction(1, 2**self.slips), "wrong step", comment, review)
 
     def of_correct_chain(self) -> Mark:
         exercise = self.exercise
         if not self.same(self.last, exercise.target):
             closing = self.judge(self.last, exercise.target, ends=True)
-            # Steps that all hold can lead elsewhere only by a convention or by an inequality.
-            by_convention = exercise.goal.symbol == "=" and closing.verdict == "refuted"
-            if by_convention and not any(step.reading for step in self.results):
-                by_convention = any(s.readings for s in exercise.solution.steps)
+            # Equalities that all hold lead elsewhere only by a convention, such as a row gradient.
+            by_convention = exercise.goal.symbol == "=" and any(
+                reading.effect == "accepted"
+                for step in exercise.solution.steps
+                for reading in step.readings
+            )
             if closing.verdict == "unchecked":
                 return self.waiting(f"its end was not compared with the target: {closing.reason}")
             if not closing.passed and not by_convention:
@@ -131,7 +138,7 @@ class _Marker:
         share = Fraction(reached, len(waypoints) * 2 ** max(self.slips, not is_finished))
         if share == 1:
             return self.given(1, "correct", "Every step holds, and the working is shown.")
-        sentences = [self.fault] * bool(self.wrong)
+        sentences = [self.fault] if self.wrong else []
         if not arrived:
             sentences.append(f"The chain does not end on ${self.exercise.target}$.")
         if reached < len(waypoints):
@@ -244,7 +251,7 @@ class _Marker:
 
     def passes(self, waypoint: Node) -> bool:
         """Whether a line is the waypoint, or would be but for the slip that it is charged with."""
-        wrong: Sequence[int] = [i for i in self.route if i in self.wrong]
+        wrong = [i for i in self.route if i in self.wrong]
         lines = [self.relations[i].right for i in self.route]
         if any(self.same(line, waypoint) for line in lines):
             return True
@@ -257,10 +264,9 @@ class _Marker:
             line = self.relations[position].right
             if position in self.wrong:
                 mend = self.mend(position)
-                is_near = mend is not None and mend.side == "right"
-                return position in self.detours or (
-                    is_near and mend is not None and self.advances(mend.edited_side)
-                )
+                if mend is not None and mend.side == "right" and self.advances(mend.edited_side):
+                    return True
+                return position in self.detours
             if self.advances(line):
                 return True
         return False

@@ -6,13 +6,14 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from derive.language.claims import Claim, Step
 from derive.language.traverse import walk
-from derive.read import SUFFIXES, Display, ReadError, read_submission
+from derive.read import SUFFIXES, Display, Document, ReadError, read_submission
 from derive.read.tokens import latex
+from derive.teach.assignment import PRIVATE_WORDS
 from derive.teach.errors import TeachError
 from derive.teach.exercises import Exercise
 from derive.teach.forms import form
@@ -21,6 +22,7 @@ MAX_STEPS = 40
 MAX_NODES = 3000  # distinct subexpressions in one answer
 MAX_ANSWERS = 3  # to one exercise, in one file
 MAX_FILES = 20  # of one student
+_MOST_PROBLEMS = 5
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 _BY_PRODUCTS = (".aux", ".log", ".out", ".toc", ".fls", ".fdb_latexmk", ".gz", ".bak")
 
@@ -109,34 +111,59 @@ def read_script(exercises: Sequence[Exercise], path: Path) -> Script:
         return unread(path, "it is a link to another file")
     if not is_document(path):
         return unread(path, "it is not a .tex, .md or .ipynb file")
-    called = {
-        spelling: exercise
-        for exercise in exercises
-        for name in [exercise.name]
-        for spelling in (name, name.lower(), name.upper(), name.capitalize())
-    }
     try:
-        document = read_submission(path, {name: e.scope for name, e in called.items()})
+        document = _read(path, exercises[0])
+        answered = {name.lower() for name in map(_answered, document.displays) if name}
+        # A definition may stand anywhere above its use, and makes sense only among the symbols
+        # of its exercise. So the file is read once for each exercise.
+        answers = [
+            answer
+            for exercise in exercises
+            if exercise.name.lower() in answered
+            for own in [document if exercise is exercises[0] else _read(path, exercise)]
+            for answer in _answers(own, exercise, exercises)
+        ]
     except ReadError as error:
         return unread(path, error.cause + f" (line {error.line})" * bool(error.line))
-    source = replace(document.sources[str(path)], name=_text(path.name))
-    answers: list[Answer] = []
-    problems = [
-        f"`{source.place(notice.line)}`: {notice.message}"
-        for notice in document.warnings
-        if "never closed" in notice.message or "no other file" in notice.message
+    return Script(tuple(answers), tuple(islice(_problems(document, exercises), _MOST_PROBLEMS)))
+
+
+def _read(path: Path, exercise: Exercise) -> Document:
+    return read_submission(path, exercise.scope, PRIVATE_WORDS)
+
+
+def _place(document: Document, line: int) -> str:
+    return replace(document.sources[str(document.path)], name=_text(document.path.name)).place(line)
+
+
+def _problems(document: Document, exercises: Sequence[Exercise]) -> Iterator[str]:
+    """Whatever may have kept an answer from being found."""
+    for notice in document.warnings:
+        if "never closed" in notice.message or "no other file" in notice.message:
+            yield f"`{_place(document, notice.line)}`: {notice.message}"
+    names = {exercise.name.lower() for exercise in exercises}
+    for display in document.displays:
+        if (name := _answered(display)) is not None and name.lower() not in names:
+            place = _place(document, display.line)
+            yield f"`{place}` answers `{name[:40]}`, which is not an exercise"
+
+
+def _answers(document: Document, exercise: Exercise, exercises: Sequence[Exercise]) -> list[Answer]:
+    displays, name = document.displays, exercise.name
+    marked = [
+        position
+        for position, display in enumerate(displays)
+        if (_answered(display) or "").lower() == name.lower() and not _is_blank(display, exercise)
     ]
-    for position, display in enumerate(document.displays):
-        if (name := _answered(display)) is None:
-            continue
-        place = source.place(display.line)
-        if (exercise := called.get(name)) is None:
-            problems.append(f"`{place}` answers `{name[:40]}`, which is not an exercise")
-        elif not _is_blank(display, exercise):
-            others = takewhile(lambda d: _answered(d) is None, document.displays[position + 1 :])
-            claims = _claims([display, *others], exercise, exercises)
-            answers.append(_answer(exercise, place, claims))
-    return Script(_capped(answers), tuple(dict.fromkeys(problems))[:5])
+    if len(marked) > MAX_ANSWERS:
+        problem = f"it is one of {len(marked):,} answers to the same exercise"
+        return [Answer(name, _place(document, displays[marked[0]].line), Claim(name, ()), problem)]
+    answers = []
+    for position in marked:
+        unmarked = takewhile(lambda d: _answered(d) is None, displays[position + 1 :])
+        claims = _claims([displays[position], *unmarked], exercise, exercises)
+        answers.append(_answer(exercise, _place(document, displays[position].line), claims))
+    return answers
 
 
 def _answered(display: Display) -> str | None:
@@ -183,14 +210,3 @@ def _answer(exercise: Exercise, place: str, claims: Sequence[Claim]) -> Answer:
     assumptions = tuple(dict.fromkeys(a for claim in claims for a in claim.assumptions))
     claim = Claim(exercise.name, () if problem else tuple(steps), assumptions)
     return Answer(exercise.name, place, claim, problem)
-
-
-def _capped(answers: Sequence[Answer]) -> tuple[Answer, ...]:
-    kept: dict[str, list[Answer]] = {}
-    for answer in answers:
-        kept.setdefault(answer.exercise, []).append(answer)
-    for name, group in kept.items():
-        if len(group) > MAX_ANSWERS:
-            problem = f"it is one of {len(group):,} answers to the same exercise"
-            kept[name] = [Answer(name, group[0].place, Claim(name, ()), problem)]
-    return tuple(answer for group in kept.values() for answer in group)
