@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from derive.language import algebra as a
 from derive.language import calculus as c
@@ -51,6 +52,11 @@ def _as_passed(claim: Claim, positions: range, results: Sequence[StepResult]) ->
     return [step.relation for step in read if step.relation is not None]
 
 
+def _restricted(positions: range, results: Sequence[StepResult]) -> bool:
+    """Whether the numeric judge met values at which one of these steps is undefined."""
+    return any(evidence.restrictions for i in positions if (evidence := results[i].evidence))
+
+
 def doubtful_chains(claim: Claim, results: Sequence[StepResult]) -> Iterator[range]:
     """The positions of each chain whose steps pass, but whose middle may narrow the domain."""
     start = 0
@@ -61,10 +67,8 @@ def doubtful_chains(claim: Claim, results: Sequence[StepResult]) -> Iterator[ran
             continue
         relations = _as_passed(claim, positions, results)
         middles = _partial_parts(*(relation.right for relation in relations[:-1]))
-        restricted = any(
-            evidence.restrictions for i in positions if (evidence := results[i].evidence)
-        )
-        if restricted or middles - _partial_parts(relations[0].left, relations[-1].right):
+        ends = _partial_parts(relations[0].left, relations[-1].right)
+        if middles - ends or _restricted(positions, results):
             yield positions
 
 
@@ -73,12 +77,12 @@ def find_narrowing(
 ) -> int | None:
     """The position of the step that narrows the domain, if the chain's ends then differ."""
     relations = _as_passed(claim, positions, results)
-    if not _ends_differ(claim, relations, seed):
+    differ = partial(_ends_differ, claim, seed, _restricted(positions, results))
+    if not differ(relations):
         return None
     # In the shortest start of the chain that fails, the last middle must be undefined at the
     # counterexample. The step to blame is the one that brought in its partial operations.
-    lengths = range(2, len(relations))
-    length = next((n for n in lengths if _ends_differ(claim, relations[:n], seed)), len(relations))
+    length = next((n for n in range(2, len(relations)) if differ(relations[:n])), len(relations))
     blamed = length - 2
     ends = _partial_parts(relations[0].left, relations[length - 1].right)
     culprits = _partial_parts(relations[blamed].right) - ends
@@ -87,7 +91,7 @@ def find_narrowing(
     return positions[blamed]
 
 
-def _ends_differ(claim: Claim, relations: list[Relation], seed: int) -> bool:
+def _ends_differ(claim: Claim, seed: int, thorough: bool, relations: list[Relation]) -> bool:
     whole = end_to_end([Step(relation) for relation in relations])
     if whole is None:
         return False
@@ -95,7 +99,7 @@ def _ends_differ(claim: Claim, relations: list[Relation], seed: int) -> bool:
         goal = prepare(whole, claim.assumptions)
     except (ShapeError, Meaningless):  # only the middle gave the ends a size, or a layout
         return False
-    return search(goal, seed, "full" if is_cheap(goal) else "quick").outcome == "fails"
+    return search(goal, seed, "full" if thorough and is_cheap(goal) else "quick").outcome == "fails"
 
 
 def narrowed(result: StepResult) -> StepResult:

@@ -9,6 +9,7 @@ from typing import Literal
 from derive import numeric, prove
 from derive.language import calculus as c
 from derive.language import probability as p
+from derive.language.algebra import Inverse
 from derive.language.claims import Assumption, Citation, Claim, Step
 from derive.language.goals import Goal, prepare
 from derive.language.relations import Relation
@@ -65,9 +66,10 @@ def judge_relation(
 
 
 def judge_goal(goal: Goal, seed: int) -> StepResult:
-    # A search for a proof of a false identity runs to its limit, while rational arithmetic
-    # refutes it at once and beyond doubt. Any other failure is also put to the prover.
-    if is_cheap(goal) and (screened := search(goal, seed, "quick")).outcome == "fails":
+    # A search for a proof of a false identity with inverses runs to its limit, while rational
+    # arithmetic refutes it at once and beyond doubt. Any other failure is also put to the prover.
+    screen = goal.relation.symbol == "=" and contains(goal.relation, Inverse) and is_cheap(goal)
+    if screen and (screened := search(goal, seed, "quick")).outcome == "fails":
         shrunk = search(goal, seed, "full")
         failure = shrunk if shrunk.outcome == "fails" else screened
         return _combined(None if failure.checks == ("exact",) else prove.prove(goal), failure)

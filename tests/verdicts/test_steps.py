@@ -58,6 +58,12 @@ def test_disagreeing_judges_fail_even_a_lenient_run(judges):
     assert Run((result,)).exit_status == 3
 
 
+def test_a_false_proof_meets_the_real_numeric_judge(monkeypatch):
+    monkeypatch.setattr("derive.prove.prove", lambda goal: PROOF)
+    (step,) = verify(FALSE).steps
+    assert step.contradiction and step.evidence.counterexample
+
+
 def test_a_crash_in_a_judge_costs_one_step(monkeypatch):
     def prove(goal):
         if goal.relation.left is A.T.T:
@@ -146,6 +152,7 @@ def test_doubt_withholds_only_a_refutation():
     [
         ((abs(x), sqrt(x) ** 2, x), 0),
         ((abs(x), sqrt(x**2), exp(log(x)), 2 * exp(log(x)) / 2, x), 1),
+        ((sqrt((x + 50) ** 2), sqrt(x + 50) ** 2, x + 50), 0),  # far from the origin
         ((x + 1, 1 + x, exp(log(x)) + 1, x + 1 + 0 * y), None),
         ((U.T * U, U.T * (U * U.T).I * U * U.T * U), None),
     ],
