@@ -106,6 +106,13 @@ class Inequalities:
                     if self._plainly(sense * rate, DEFINITE):
                         yield sense, back(-form.xreplace({x: sympy.S.Zero}) / rate)
 
+    def is_convex(self, expression: Expression, symbol: Part) -> bool:
+        if symbol not in self.ranges or not is_explicit(self.space, expression, symbol):
+            return False
+        x = between(self.space, *self.ranges[symbol])
+        moved = expression.xreplace({symbol: x})
+        return is_smooth(self.space, moved, x) and self._plainly(slope(slope(moved, x), x))
+
     def _by_calculus(self, gap: Expression) -> bool:
         if sympy.count_ops(gap) > MOST_OPERATIONS:
             return False

@@ -50,15 +50,17 @@ def _of_term(
     space = variable.space
     if factor * weight is ONE and measure.total is not None:
         return measure.total
-    word, rest = _matrix_part(space, factor)
     bases = frozenset(parts_of(variable))
+    word, rest = _matrix_part(space, factor, bases)
     core, constant = _split_cycle(space, word, bases) if word else ("", "")
     body = (space.matrix_of(core) if core else space.constant(1)).scaled(rest * weight)
     moment = _moment(measure, body, variable)
     return (moment @ space.matrix_of(constant) if constant else moment).trace()
 
 
-def _matrix_part(space: Workspace, factor: Expression) -> tuple[str, Expression]:
+def _matrix_part(
+    space: Workspace, factor: Expression, bases: frozenset[Part]
+) -> tuple[str, Expression]:
     """One cyclic word whose trace is part of the factor, and the rest of the factor."""
     traces = [
         base
@@ -67,27 +69,26 @@ def _matrix_part(space: Workspace, factor: Expression) -> tuple[str, Expression]
         for _ in range(int(power))
     ]
     words = [space.traced_word(symbol) for symbol in traces]
-    if len(traces) == 2 and all(map(space.unit_cuts, words)):
-        return words[0] + "\0" + words[1], factor / traces[0] / traces[1]
     probed = [k for k, word in enumerate(words) if not space.probes.isdisjoint(word)]
+    pair = probed if len(probed) == 2 else range(len(traces))
+    if len(pair) == 2 and all(space.unit_cuts(words[k]) for k in pair):
+        i, j = pair
+        return _fused(space, words[i], words[j], bases), factor / traces[i] / traces[j]
     if len(traces) == 1 or probed:
         k = probed[0] if probed else 0
         return words[k], factor / traces[k]
     return "", factor
 
 
+def _fused(space: Workspace, first: str, second: str, bases: frozenset[Part]) -> str:
+    """(a^T x)(b^T y) = a^T x y^T b: both forms are turned so that their variables meet."""
+    first = first if space.depends(first[-1]) & bases else space.transposed(first)
+    return first + (second if space.depends(second[0]) & bases else space.transposed(second))
+
+
 def _split_cycle(space: Workspace, word: str, bases: frozenset[Part]) -> tuple[str, str]:
     """The cyclic word as core * constant, where the constant holds any probes."""
-
-    def moves(letter: str) -> bool:
-        return not space.depends(letter).isdisjoint(bases)
-
-    if "\0" in word:
-        # (a^T x)(b^T y) = a^T x y^T b: turn both forms so that their variables meet.
-        first, second = word.split("\0")
-        first = first if moves(first[-1]) else space.transposed(first)
-        word = first + (second if moves(second[0]) else space.transposed(second))
-    places = [k for k, letter in enumerate(word) if moves(letter)]
+    places = [k for k, letter in enumerate(word) if space.depends(letter) & bases]
     gaps = zip(places, [*places[1:], places[0] + len(word)], strict=True)
     twice = word + word
 

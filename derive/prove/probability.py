@@ -22,6 +22,7 @@ from derive.language.symbols import OWN_INDEX
 from derive.language.traverse import free_randoms, walk
 from derive.prove import laws, samples
 from derive.prove.completion import Unsupported
+from derive.prove.definedness import demand, demand_definite
 from derive.prove.derivatives import entrywise
 from derive.prove.integrals import integrate
 from derive.prove.inverses import inverse
@@ -60,13 +61,13 @@ class Model:
         translate, space = self.translator.matrix, self.space
         match node := unnamed(node):
             case p.Normal(mean, covariance):
-                self.translator.demand_definite(translate(covariance), SEMIDEFINITE)
+                demand_definite(translate(covariance), SEMIDEFINITE)
                 return laws.Gaussian(translate(mean), translate(covariance))
             case p.Standard(family, parameters) if family in laws.STANDARD:
                 space.use("standard-laws")
                 values = [translate(parameter).scalar for parameter in parameters]
                 if family == "uniform":
-                    self.translator.demand(values[1] - values[0], ">")
+                    demand(self.space, values[1] - values[0], ">")
                 return laws.STANDARD[family](*values)
             case p.Standard():
                 return laws.Arbitrary(node.family, tuple(map(translate, node.parameters)))
@@ -92,7 +93,7 @@ class Model:
         inner, variable = self.translator.binding(node.variable, *ends)
         weight = inner.matrix(node.weight)
         mass = integrate(weight.scalar, variable, tuple(map(self.space.constant, ends)))
-        self.translator.demand(mass, ">")
+        demand(self.space, mass, ">")
         return laws.Continuous(
             lambda point: substitute(weight, assignment(variable, point)).scalar, mass, *ends
         )
@@ -138,7 +139,7 @@ class Model:
             weight = self.translator.indicator(events)
             self.space.use("bayes")
             chance = self._given(self.space.constant(weight), observed).scalar
-            self.translator.demand(chance, ">")
+            demand(self.space, chance, ">")
             return self._given(body.scaled(weight), observed).scaled(1 / chance)
         return self._given(body, observed)
 
@@ -188,7 +189,7 @@ class Model:
 
     def density(self, law: laws.Law, point: Matrix, inside: bool = False) -> Expression:
         if isinstance(law, laws.Gaussian):
-            self.translator.demand_definite(law.covariance, DEFINITE)
+            demand_definite(law.covariance, DEFINITE)
         return law.inner_density(point) if inside else law.density(point)
 
     def _variable_named(self, matrix: Matrix) -> p.Random | None:

@@ -47,6 +47,9 @@ def establish(relation: Relation, translator: Translator) -> bool:
             if _in_order(reduced, translator, level):
                 translator.space.use(*rules)
                 return True
+            if "monotone-mean" in rules and _by_jensen(reduced, translator, level):
+                translator.space.use(*rules, "jensen")
+                return True
     return False
 
 
@@ -61,6 +64,17 @@ def _in_order(relation: Relation, translator: Translator, level: int) -> bool:
     translator.space.use("monotone")
     logs = logarithm(left) - logarithm(right)
     return inequalities.holds(-logs if relation.symbol in SMALLER_FIRST else logs, level)
+
+
+def _by_jensen(pointwise: Relation, translator: Translator, level: int) -> bool:
+    """A gap that is convex in one random scalar has a mean of at least its value at the mean."""
+    variables = free_randoms(pointwise)
+    if len(variables) != 1 or not is_scalar(variables[0]):
+        return False
+    inequalities = Inequalities(translator.space, _ranges(translator))
+    gap, x = difference(pointwise, translator).scalar, translator.scalar(variables[0])
+    at_mean = gap.xreplace({x: translator.scalar(p.Expectation(variables[0]))})
+    return inequalities.is_convex(gap, x) and inequalities.holds(at_mean, level)
 
 
 def _same_law(left: Node, right: Node, translator: Translator) -> bool:

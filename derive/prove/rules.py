@@ -134,6 +134,10 @@ RULES: dict[str, Rule] = {
         "Monotonicity of expectation",
         r"If $U \le V$ always, then $\mathbb{E}[U] \le \mathbb{E}[V]$.",
     ),
+    "jensen": Rule(
+        "Jensen's inequality",
+        r"$\mathbb{E}[f(X)] \ge f(\mathbb{E}[X])$ for a scalar $X$ and a convex $f$.",
+    ),
     "convexity": Rule(
         "Convexity",
         "A smooth function is least where it stops falling and starts rising, and a concave one "

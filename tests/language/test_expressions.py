@@ -23,6 +23,7 @@ from derive import (
     tr,
     vector,
 )
+from derive.language.calculus import At
 from derive.language.claims import Assumption
 from derive.language.goals import prepare
 from derive.language.shapes import Meaningless, ShapeError, shape
@@ -118,3 +119,8 @@ def test_a_name_cannot_carry_markup(name):
 def test_python_equality_is_not_a_claim():
     with pytest.raises(TypeError, match=r"equal\(a, b\)"):
         derive.Lemma("Mistyped", A == A.T)
+
+
+def test_a_derivative_is_taken_before_another_variable_is_set_to_its_own():
+    partial = At(derivative(s * t, t), s, t)
+    assert derive.verify(equal(partial, t)).verdict == "proved"

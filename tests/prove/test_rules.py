@@ -1,5 +1,7 @@
 """Every trusted rule, on random instances, against the numeric judge."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -60,12 +62,19 @@ INSTANCES = {
     "signs": (SCALARS, r"|P x - Q t| \le P |x| + Q |t|"),
     "monotone": (SCALARS, r"\exp(-P x^2) \le \exp(Q t^2)"),
     "monotone-mean": (BOUNDED, r"EE[P X^2] \le EE[(P + Q) X]"),
+    "jensen": (BOUNDED, r"\log EE[P X + Q] \ge EE[\log(P X + Q)]"),
     "convexity": (SCALARS, r"Q e^{P x} \ge Q + P Q x"),
 }
 
 
 def test_every_rule_has_a_property_test():
     assert set(INSTANCES) == set(RULES)
+
+
+def test_the_manual_lists_every_rule():
+    page = (Path(__file__).parents[2] / "docs" / "verdicts.md").read_text("utf-8")
+    for rule in RULES.values():
+        assert f"| {rule.title} | {rule.statement} |" in page.replace(r"\vert ", "|")
 
 
 @pytest.mark.parametrize("rule", INSTANCES)
