@@ -21,7 +21,7 @@ from derive.language.traverse import CACHE_SIZE
 from derive.numeric.errors import Undefined, Unsupported
 from derive.numeric.stochastic import arrays
 from derive.numeric.stochastic.arrays import ENTRIES, TIE, Array, constant, total, transposed
-from derive.numeric.stochastic.frames import JITTER, Frame, evaluates
+from derive.numeric.stochastic.frames import JITTER, TINY, Frame, evaluates
 
 _CONSTANTS = {"pi": np.pi, "e": np.e, "infinity": np.inf}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -238,6 +238,9 @@ def _apply(node: a.Apply, frame: Frame) -> Array:
     if node.function == "sqrt" and 1 not in values[0].shape[-2:]:
         return arrays.matrix_power(values[0], 0.5)
     found: Array = _FUNCTIONS[node.function](*values)
+    if frame.run.level and node.function in (*_LOGARITHMS, "cosh", "sinh", "Gamma", "factorial"):
+        sizes = np.abs(found) + (values[0] == 0)
+        frame.run.doubtful |= bool(((sizes < TINY) | (sizes > 1 / TINY)).all())
     return found
 
 

@@ -50,7 +50,7 @@ class Warp:
 
 
 def _log_bell(u: Array) -> Array:
-    return -(u * u + LOG_TAU) / 2
+    return np.asarray(-(u * u + LOG_TAU) / 2)
 
 
 WARPS = {
@@ -104,7 +104,7 @@ def _influence(frame: Frame, law: p.AnyLaw, recipe: Recipe, count: int) -> Array
 def _mix(recipe: Recipe, count: int, inputs: int) -> Array:
     """Offsets, then slopes: quarters, none of them zero."""
     found = _fixed_normals(recipe.seed, count, inputs + 1).clip(-1.5, 1.5) / np.sqrt(inputs)
-    return np.sign(found) * np.ceil(4 * np.abs(found)) / 4
+    return np.asarray(np.sign(found) * np.ceil(4 * np.abs(found)) / 4)
 
 
 def dependence(law: p.AnyLaw, recipe: Recipe, frame: Frame) -> str:

@@ -121,7 +121,7 @@ def normal_log_density(offset: Array, covariance: Array) -> Array:
     values, vectors = spectrum(covariance)
     values = np.where(values > 0, values, np.nan)
     standard = times(transposed(vectors / np.sqrt(values)), offset)
-    return -(total(standard**2) + total(np.log(values) + LOG_TAU)) / 2
+    return np.asarray(-(total(standard**2) + total(np.log(values) + LOG_TAU)) / 2)
 
 
 def log_sum(logs: Array, axis: int | tuple[int, ...]) -> Array:

@@ -17,7 +17,7 @@ from derive.numeric.errors import Undefined
 from derive.numeric.stochastic.algebra import LogDensity
 from derive.numeric.stochastic.arbitrary import concrete
 from derive.numeric.stochastic.arrays import Array, transposed
-from derive.numeric.stochastic.frames import Frame, evaluates, families, holds_any, leaves
+from derive.numeric.stochastic.frames import TINY, Frame, evaluates, families, holds_any, leaves
 from derive.numeric.stochastic.joint import Joint
 from derive.numeric.stochastic.measures import Layout
 from derive.numeric.stochastic.mesh import Mesh
@@ -60,7 +60,9 @@ def _covariance(node: p.Covariance, frame: Frame) -> Array:
 
 @evaluates(p.Density)
 def _density(node: p.Density, frame: Frame) -> Array:
-    return np.exp(frame.value(LogDensity(node)))
+    logs = frame.value(LogDensity(node))
+    frame.run.doubtful |= bool(-np.inf < np.fmax.reduce(logs, None) < np.log(TINY))
+    return np.exp(logs)
 
 
 class LogChance(Node):
@@ -116,7 +118,7 @@ def drawn(law: Node) -> tuple[Node, tuple[Node, ...]]:
 def mean_under(law: Node, body: Node) -> Node:
     """The mean of a function of `drawn(law)`; random variables in a law's parameters stay free."""
     variable, given = drawn(law)
-    return p.Expectation(body, given, () if isinstance(unnamed(law), p.LawOf) else (variable,))  # type: ignore[arg-type]
+    return p.Expectation(body, given, () if isinstance(unnamed(law), p.LawOf) else (variable,))
 
 
 def _log_at(law: Node, point: Node) -> Node:

@@ -64,7 +64,7 @@ def _integral(node: c.Integral, frame: Frame) -> Array:
         mesh.watch([a.Norm(body, "F"), *structure.features(body, active)])
     if span.chart is not rules.UNIT_INTERVAL and not (np.abs(values) > 0).any():
         frame.run.doubtful = True  # a narrow peak may lie between the nodes
-    return direction * mesh.integral(values)
+    return np.asarray(direction * mesh.integral(values))
 
 
 def _has_bells(body: a.Add, variable: Variable) -> bool:
@@ -125,7 +125,7 @@ def _indexes(body: Node, index: Node, family: Node | None) -> bool:
 
 def _tallied(node: c.Sum | c.Product, family: Node, counts: Array, frame: Frame) -> Array:
     """A sum over a sample is a sum over the law's values, each as often as it came up."""
-    law = concrete(family.law, frame)  # type: ignore[attr-defined]
+    law = concrete(family.law, frame)
     assert isinstance(law, laws.Finite)
     support, terms = law.support(frame), []
     adding = isinstance(node, c.Sum)
@@ -159,6 +159,13 @@ def _step(variable: Variable, order: int, frame: Frame) -> Array:
     return np.where(room > 0, width * room, np.nan)
 
 
+def _is_rough(values: Array, tolerance: Array) -> Array:
+    """Whether the stencil straddles a kink, where a central difference would give a mean slope."""
+    highest = np.abs(np.diff(values, len(values) - 2, axis=0)).max(0)
+    allowed = 1e-4 * tolerance * np.ptp(values, axis=0) + 1e-12 * np.abs(values[0])
+    return np.asarray(highest > allowed)
+
+
 @evaluates(c.Derivative)
 def _derivative(node: c.Derivative, frame: Frame) -> Array:
     variable, order = node.variable, int(node.order)
@@ -180,17 +187,19 @@ def _derivative(node: c.Derivative, frame: Frame) -> Array:
     values = values.reshape(len(offsets), len(directions), *values.shape[1:])
     slopes: Array = np.tensordot(weights, values - values[len(offsets) // 2], 1) / step**order
     slopes = slopes + 1e-15 * np.abs(values[0]) / step**order * frame.run.noise()
+    if structure.has_kinks(node.body):
+        slopes = np.where(_is_rough(values, step ** (order - 1)), np.nan, slopes)
     if shape(variable) == SCALAR:
-        return slopes[0]
+        return np.asarray(slopes[0])
     listed = np.moveaxis(slopes[..., 0], 0, -2)
     if order == 1:
         by_entry = shape(node.body) == SCALAR
-        return listed.reshape(*listed.shape[:-2], rows, columns) if by_entry else listed
+        return np.asarray(listed.reshape(*listed.shape[:-2], rows, columns) if by_entry else listed)
     # Along (e_i + e_j) / 2 the second derivative is (H_ii + 2 H_ij + H_jj) / 4.
     position = np.zeros((rows, rows), dtype=int)
     position[first, second] = position[second, first] = np.arange(len(first))
     diagonal = listed[..., np.diag(position), :]
-    return 2 * listed[..., position, 0] - (diagonal + transposed(diagonal)) / 2
+    return np.asarray(2 * listed[..., position, 0] - (diagonal + transposed(diagonal)) / 2)
 
 
 @evaluates(c.Extremum)

@@ -33,7 +33,9 @@ def _moved(
     steps = sizes * rng.standard_normal((CANDIDATES, 1, *value.shape))
     if variable is None:  # a law's table: weights and spreads are scaled, positions moved
         scaled = value * np.exp(steps * ([1, 0.4] + [0] * (value.shape[1] - 2)))
-        return scaled + steps * (0.25 + np.abs(value) / 2) * (np.arange(value.shape[1]) > 1)
+        return np.asarray(
+            scaled + steps * (0.25 + np.abs(value) / 2) * (np.arange(value.shape[1]) > 1)
+        )
     if variable.structure in ("definite", "semidefinite"):
         factor = np.eye(len(value)) + steps / 2
         steps = factor @ value @ transposed(factor) - value
@@ -41,6 +43,8 @@ def _moved(
         steps = value * np.expm1(steps) + steps**2 * (value == 0)
     else:
         steps = steps * (0.25 + np.abs(value))
+    if value.size == 1:  # finite laws have their atoms on quarters, where < and <= part ways
+        steps[1::4] = np.round(4 * (value + 4 * steps[1::4])) / 4 - value
     found: Array = value + ((steps + transposed(steps)) / 2 if variable.symmetric else steps)
     return found
 
@@ -86,7 +90,7 @@ def climbed(
         changes = {s: _moved(value, symbol_of(s), rng, reach) for s, value in values.items()}
         tables = {law: _moved(trial.recipes[law].table, None, rng, reach) for law in laws}
         try:
-            scores = _scores(relation, hypotheses, trial.changed(changes, tables), meter)  # type: ignore[arg-type]
+            scores = _scores(relation, hypotheses, trial.changed(changes, tables), meter)
         except (Skip, Unsupported):
             break
         best = int(scores.argmax())

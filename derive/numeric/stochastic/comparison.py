@@ -11,10 +11,10 @@ from derive.language.algebra import Add, Member
 from derive.language.node import Node
 from derive.language.relations import MATRIX_ORDERS, STRICT, Relation
 from derive.language.symbols import number
-from derive.numeric.errors import Undefined, Unsettled
+from derive.numeric.errors import Skip, Undefined
 from derive.numeric.stochastic import arrays, averages, calculus  # noqa: F401 (they add rules)
 from derive.numeric.stochastic.arrays import Array, largest, transposed
-from derive.numeric.stochastic.frames import Frame, Meter, Pass, TooLarge, families
+from derive.numeric.stochastic.frames import Frame, Meter, Pass, families
 from derive.numeric.stochastic.joint import Joint
 from derive.numeric.stochastic.measures import Layout
 from derive.numeric.stochastic.mesh import Mesh
@@ -132,7 +132,8 @@ def read(
     left, right = left.mean(1), right.mean(1)
     gap = gap_between(relation, left, right, mesh.frame)
     if error.any() and relation.symbol in MATRIX_ORDERS:
-        gap = gap_between(relation, *((m + transposed(m)) / 2 for m in (left, right)), mesh.frame)
+        left, right = ((side + transposed(side)) / 2 for side in (left, right))
+        gap = gap_between(relation, left, right, mesh.frame)
     scale = np.maximum(np.maximum(largest(left), largest(right)), question.unit)
     return Reading(left, right, gap, error, scale, mesh)
 
@@ -168,11 +169,19 @@ class Record:
         """Where the gap is too large for the method's error, by these multiples."""
         last = self.last
         if not self.sampled:
-            return self.defined & (self.excess > changes * self.spread + 10 * self.floor)
+            return np.asarray(
+                self.defined & (self.excess > changes * self.spread + 10 * self.floor)
+            )
         before = self.readings[-2]
-        return self.defined & (
-            (self.excess > errors * last.standard_error + PASSING * self.change + 10 * self.floor)
-            & (np.abs(before.gap) > PASSING_ERRORS * before.standard_error)
+        return np.asarray(
+            self.defined
+            & (
+                (
+                    self.excess
+                    > errors * last.standard_error + PASSING * self.change + 10 * self.floor
+                )
+                & (np.abs(before.gap) > PASSING_ERRORS * before.standard_error)
+            )
         )
 
     def failure(self) -> Finding | None:
@@ -240,9 +249,9 @@ def _compared(question: Question, trial: Trial, meter: Meter, levels: int) -> Fi
     for level in range(TOP_LEVEL + 1):
         try:
             reading = read(question, trial, level, meter)
-        except Undefined as error:
-            return Finding("undefined", remark=error.subject and error.restriction or "")
-        except (TooLarge, Unsettled):
+        except Undefined:
+            return Finding("undefined")
+        except Skip:
             break
         if not np.isfinite(reading.gap).any():
             if readings:

@@ -63,7 +63,7 @@ def _scanned(frame: Frame, curve: Curve, final: bool) -> tuple[Array, Array, Arr
         before, middle, after = sizes[:-2], sizes[1:-1], sizes[2:]
         dips = (middle < before) & (middle <= after) & (3 * middle < before + after)
         dips &= ~changes[1:] & ~changes[:-1]
-        (cells,) = dips.reshape(len(dips), -1).any(1).nonzero()
+        cells = np.flatnonzero(dips.reshape(len(dips), -1).any(1))
         scanned = grid
         if not 0 < len(cells) <= MOST_CROSSINGS:
             break

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from derive.numeric.stochastic.trials import Trial
 
 JITTER = 2e-14  # passes after the first shake their numbers this much, to expose cancellation
+TINY = 1e-100  # products and quotients of smaller numbers, or of their inverses, lose digits
 MOST_NODES = 1_200_000  # in one batch
 MOST_ENTRIES = 14_000_000  # held by one pass
 NODE_WORK = 1500  # the interpreter's cost for one node, in array entries
@@ -54,7 +55,7 @@ class Pass:
     stage: int | None = None  # how far each limit's variable has gone
     may_sample: bool = True
     sampled: bool = False
-    doubtful: bool = False  # something may lie between the nodes, so the pass cannot refute
+    doubtful: bool = False  # it may have missed a feature, or underflowed, so it cannot refute
     cancelled: float = 0.0  # the absolute integrals of integrands that sum to nothing
     entries: int = 0
 
@@ -169,6 +170,8 @@ class Frame:
                 raise Unsupported(f"${node}$ has no numerical value here")
             found = frame.known[node] = rule(node, frame)
             frame.charge(found)
+            if self.run.level > 1 and 0 < np.fmax.reduce(np.abs(found), None) < TINY:
+                self.run.doubtful = True
         return found
 
     def charge(self, value: Array) -> None:

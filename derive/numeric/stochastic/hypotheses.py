@@ -33,7 +33,8 @@ def batch_frame(trial: Trial, meter: Meter, count: int = 0, level: int = 0) -> F
 
 def admissible(frame: Frame, hypotheses: Sequence[Relation]) -> Array:
     """Which candidates are within their ranges and meet the hypotheses, up to rounding."""
-    trial, found = frame.run.trial, np.ones((1, 1), dtype=bool)
+    trial = frame.run.trial
+    found: Array = np.ones((1, 1), dtype=bool)
     for slot in dict.fromkeys((*trial.point.values, *trial.changes)):
         variable, position = slot if isinstance(slot, tuple) else (slot, None)
         if isinstance(variable, Variable) and (position or OWN_INDEX not in leaves(variable)):
@@ -66,7 +67,7 @@ def _in_range(variable: Variable, value: Array, frame: Frame) -> Array:
     if variable.structure in ("definite", "semidefinite"):
         least = arrays.spectrum(value)[0][..., :1]
         inside = inside & (least > 0 if variable.structure == "definite" else least >= 0)
-    return inside.all(ENTRIES, keepdims=True)
+    return np.asarray(inside.all(ENTRIES, keepdims=True))
 
 
 def _lone_variable(relation: Relation, frame: Frame) -> tuple[Any, Node, int] | None:

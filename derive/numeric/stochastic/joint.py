@@ -181,7 +181,8 @@ class Joint:
         self, mesh: Mesh, coordinates: dict[Atom, Array], atoms: Iterable[Atom], weigh: bool = True
     ) -> Mesh:
         """The mesh with these atoms bound, in order, to their values at its nodes."""
-        frame, waiting = mesh.frame, {}
+        frame = mesh.frame
+        waiting: dict[object, Array | None] = {}
         for atom in atoms:
             law = self.laws[atom]
             if families(atom.variable.law) and waiting:

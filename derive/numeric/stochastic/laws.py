@@ -277,7 +277,7 @@ class Wishart(Concrete):
             diagonal = np.sqrt(2 * _gamma_quantile(z[..., :size, :], degrees / 2))
             factor = below + diagonal * np.eye(size)
         scaled = frame.value(Root(self.law.parameters[1])) @ factor
-        return scaled @ transposed(scaled)
+        return np.asarray(scaled @ transposed(scaled))
 
     def log_density(self, frame: Frame, point: Array) -> Array:
         degrees, scale = map(frame.value, self.law.parameters)

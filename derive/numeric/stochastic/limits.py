@@ -71,7 +71,7 @@ def _is_settled(stages: list[Stage]) -> bool:
 
 def _outgrows_rate(stages: list[Stage]) -> bool:
     """Whether the gap over the stated rate grows steadily, by a quarter or more at each stage."""
-    if len(stages) < 3 or any(stage.gap < 30 * stage.noise for stage in stages):
+    if len(stages) < 3 or any(stage.gap < 12 * stage.noise for stage in stages):
         return False
     ratios = np.log([stage.gap / stage.rate for stage in stages])
     growth = np.diff(ratios) / np.diff([stage.number for stage in stages])
@@ -88,6 +88,10 @@ def compare_in_the_limit(question: Question, trial: Trial, meter: Meter) -> Find
     if len(near) < 3:
         return Finding("blunt" if near else "undefined")
     slow = limit.rate is not None and _outgrows_rate(near[-4:])
+    if limit.rate is not None and not slow and near[-1].gap > 10 * near[-1].noise:
+        ratios = [stage.gap / stage.rate for stage in near]
+        if ratios[-1] > 8 * max(ratios[: len(ratios) // 2 + 1]):
+            return Finding("blunt")  # it outgrows the rate, but too unevenly to refute it
     if _has_fallen(near) and not slow:
         return _success(near)
     far = _stages(question, limit, trial, meter, FAR) if near[-1].number == NEAR[-1] else []

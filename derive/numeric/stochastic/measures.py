@@ -8,8 +8,8 @@ from math import inf, prod
 
 import numpy as np
 
-from derive.language.algebra import Apply
 from derive.language.node import Node
+from derive.language.probability import Indicator
 from derive.language.traverse import walk
 from derive.numeric.errors import Undefined
 from derive.numeric.stochastic import arrays, rules, structure
@@ -53,7 +53,10 @@ class Layout:
             self.linear, self.outer = linear, [k for k in self.outer if k not in linear]
             return
         inside = walk(*(item.expression for item in joint.equations))
-        flat = any(isinstance(n, Apply) and n.function in ("max", "min") for n in inside)
+        flat = any(
+            isinstance(node, Indicator) or getattr(node, "function", "") in ("max", "min", "sign")
+            for node in inside
+        )
         if joint.rank > 1 or flat:
             raise Undefined("what is observed has no density that can be computed")
         last = [atom for atom in self.outer if atom in joint.observed][-1]
@@ -255,4 +258,6 @@ class Layout:
         nodes, weights = chart.at(roots)
         frame.run.meter.methods["quadrature"] = None
         weights = np.where(real, weights - np.log(np.abs(slope)), -inf)
+        first, second = (curve(frame, arrays.constant(t)) for t in (-0.05, 0.11))
+        weights = np.where((first == 0) & (second == 0), np.nan, weights)  # an atom is seen
         return mesh.weighted(weights, frame), joined([z, nodes])

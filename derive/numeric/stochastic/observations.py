@@ -182,4 +182,4 @@ def _jacobian(function: Callable[[Array], Array], point: Array, level: int) -> A
     step = 1e-3 * 0.7**level * (1 + arrays.largest(point))
     moves = np.eye(size).reshape(size, *(1,) * (point.ndim - 2), size, 1) * step
     near, far = (function(point + k * moves) - function(point - k * moves) for k in (1, 2))
-    return np.moveaxis(((8 * near - far) / (12 * step))[..., 0], 0, -1)
+    return np.asarray(np.moveaxis(((8 * near - far) / (12 * step))[..., 0], 0, -1))

@@ -13,7 +13,7 @@ from derive.language.node import ONE, Node
 from derive.language.relations import Relation
 from derive.language.shapes import shape
 from derive.language.symbols import Variable, number
-from derive.language.traverse import free_randoms
+from derive.language.traverse import free_randoms, walk
 from derive.numeric.errors import Unsupported
 from derive.numeric.stochastic.averages import drawn, mean_under
 from derive.numeric.stochastic.comparison import Question
@@ -39,6 +39,13 @@ def questions(relation: Relation) -> tuple[Question, ...]:
 
 def is_about_laws(relation: Relation) -> bool:
     return relation.symbol == "sim" or is_law(relation.right)
+
+
+def has_two_readings(relation: Relation) -> bool:
+    """Whether it takes the entropy or density of a law that may or may not be discrete."""
+    bodies = (drawn(n.law)[0] for n in walk(relation) if isinstance(n, p.Entropy | p.Density))
+    laws = (unnamed(v.law) for body in bodies for v in families(body) if isinstance(v, p.Random))
+    return any(isinstance(law, p.AnyLaw) and not law.continuous for law in laws)
 
 
 def as_column(node: Node) -> Node:
@@ -144,8 +151,8 @@ def second_value(relation: Relation) -> Variable:
 
 def _about_ratio(relation: Relation) -> Question:
     other = second_value(relation)
-    left, right = (c.At(s, relation.parameter, other) for s in (relation.left, relation.right))  # type: ignore[arg-type]
+    left, right = (c.At(s, relation.parameter, other) for s in (relation.left, relation.right))
     if shape(left) != (ONE, ONE):
-        left, right = a.Inner(left, right), a.Inner(right, right)  # type: ignore[assignment]
+        left, right = a.Inner(left, right), a.Inner(right, right)
     ratios = Relation(a.Quotient(relation.left, left), "=", a.Quotient(relation.right, right))
     return Question(ratios, f"Each side over its value at ${other}$.")

@@ -5,8 +5,6 @@ Their null distribution is known exactly at every sample size, whatever the law.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import special
 
@@ -65,7 +63,7 @@ def _of_laws(relation: Relation, frame: Frame, count: int) -> Statistics:
 
 def _of_pairs(relation: Relation, frame: Frame, count: int) -> Statistics:
     """Functions of a pair drawn together, and of a pair whose halves come from different draws."""
-    scaled = []
+    scaled: list[Array] = []
     for side in _rows([relation.left, relation.right], (), frame, 3 * count + 128):
         x = _projected(side, frame.run.trial.rng(3, len(scaled)), 1)[:, 0]
         pilot = np.sort(x[-128:])
@@ -77,6 +75,11 @@ def _of_pairs(relation: Relation, frame: Frame, count: int) -> Statistics:
         for u, v in ((first, partner), (second, stranger))
     )
     return together, apart
+
+
+def statistics(relation: Relation, frame: Frame, count: int) -> Statistics:
+    """Two samples that have one law if the relation holds."""
+    return (_of_pairs if relation.symbol == "independent" else _of_laws)(relation, frame, count)
 
 
 def log_chance(lead: int, size: int) -> float:
@@ -113,7 +116,6 @@ def judge_by_sampling(
 ) -> tuple[Finding, Series | None]:
     """Whether samples agree with a `sim` or `independent` relation, and their histogram."""
     pairs = relation.symbol == "independent"
-    statistics: Callable[[Relation, Frame, int], Statistics] = _of_pairs if pairs else _of_laws
     for stage, (size, level) in enumerate(((count, SCREENING), (GROWTH * count, CONFIRMING))):
         try:
             frame = Frame(Pass(trial, 0, trial.rng(4, stage), meter))

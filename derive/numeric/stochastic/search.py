@@ -16,7 +16,7 @@ from derive.numeric.stochastic.figures import figure
 from derive.numeric.stochastic.frames import Meter
 from derive.numeric.stochastic.limits import compare_in_the_limit
 from derive.numeric.stochastic.planning import EFFORTS, Planner
-from derive.numeric.stochastic.questions import is_about_laws, questions
+from derive.numeric.stochastic.questions import has_two_readings, is_about_laws, questions
 from derive.numeric.stochastic.samples import judge_by_sampling
 from derive.numeric.stochastic.shrinking import shrunk
 from derive.numeric.stochastic.structure import has_jumps
@@ -35,16 +35,30 @@ class Search:
         self.figures: dict[str, Series] = {}
 
     def run(self) -> Evidence:
+        ambiguous, failures = has_two_readings(self.goal.relation), {}
+        for failure in self._failures():
+            failures[any(r.kind == "finite" for r in failure.trial.recipes.values())] = failure
+            if len(failures) > ambiguous:
+                return self._refuted(failures.get(True, failure))
+        if failures:
+            kind = "finite laws" if True in failures else "laws with densities"
+            return Evidence(
+                "unknown",
+                f"it was seen to fail only for {kind}, and an entropy or a density means one "
+                "thing for a discrete law and another for a continuous one: say which law is meant",
+            )
+        return self._unrefuted()
+
+    def _failures(self) -> Iterator[Result]:
         for trial in self._trials():
             if trial is not None and (failure := self._examine(trial)):
-                return self._refuted(failure)
+                yield failure
         for trial in self._climbs():
             result = Result(trial, self.questions[0], self._ask(self.questions[0], trial))
             if result.finding.status == "fails":
-                return self._refuted(result)
-            if result.finding.status == "holds":  # a climb may end where the methods break down
+                yield result
+            elif result.finding.status == "holds":  # a climb may end where the methods break down
                 self.results.append(result)
-        return self._unrefuted()
 
     def _spent(self, budgets: float) -> bool:
         return self.meter.work > budgets * self.effort.work

@@ -59,8 +59,8 @@ def _plainer(trial: Trial, slot: Node, planner: Planner) -> Iterator[Trial | Non
     for simple in (unit * 0, unit):
         if simple == trial.point.values[slot]:
             return
-        point = planner.sampler.settle(trial.point, {slot: simple})
-        yield point and planner.meeting_hypotheses(replace(trial, point=point))
+        if (point := planner.sampler.settle(trial.point, {slot: simple})) is not None:
+            yield planner.meeting_hypotheses(replace(trial, point=point))
 
 
 def _rounded(trial: Trial, planner: Planner) -> Iterator[Trial | None]:

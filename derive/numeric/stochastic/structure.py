@@ -107,7 +107,7 @@ def _all_linear(node: Node) -> Degrees:
 def _is_gaussian(node: p.Expectation | p.Covariance | p.LawOf, degrees: Degrees) -> bool:
     """Whether the variables are jointly Gaussian, and only what they are seen to equal varies."""
     own = _all_linear(node)
-    if any(_location_degree(unnamed(variable.law), own) > 1 for variable, _ in own):  # type: ignore[attr-defined]
+    if any(_location_degree(unnamed(variable.law), own) > 1 for variable, _ in own):
         return False
     if any(isinstance(item, Relation) and item.symbol != "=" for item in node.given):
         return False
@@ -218,6 +218,12 @@ def edges(law: Node) -> tuple[Node, ...]:
 def has_jumps(node: Node) -> bool:
     """Whether an event or a sign stands anywhere in the node, even under a sum."""
     return any(isinstance(n, Relation) or getattr(n, "function", "") == "sign" for n in walk(node))
+
+
+@lru_cache(CACHE_SIZE)
+def has_kinks(node: Node) -> bool:
+    kinked = (getattr(n, "function", "") in ("abs", "max", "min") for n in walk(node))
+    return has_jumps(node) or any(kinked) or any(isinstance(n, a.Norm) for n in walk(node))
 
 
 @lru_cache(CACHE_SIZE)
