@@ -200,6 +200,10 @@ PAIRS = {
         equal(Pr(eight.T * eight <= 2 * c), Pr(drawn("gamma", 4, 1) <= c)),
         equal(Pr(eight.T * eight <= 2 * c), Pr(drawn("gamma", 3, 1) <= c)),
     ),
+    "sampled variance far from zero": (
+        equal(covariance(1000 + dv.sin(dv.ones(8).T * eight)), (1 - exp(-16)) / 2),
+        equal(covariance(1000 + dv.sin(dv.ones(8).T * eight)), 0.6),
+    ),
     "singular law": (
         follows(dv.blocks(Z, Z), normal(0, dv.blocks([1, 1], [1, 1]))),
         follows(dv.blocks(Z, sign * Z), normal(0, dv.identity(2))),

@@ -50,7 +50,7 @@ def _probability(node: p.Probability, frame: Frame) -> Array:
 def _covariance(node: p.Covariance, frame: Frame) -> Array:
     sides = [node.left] if node.right is None else [node.left, node.right]
     mesh = _mesh(frame, sides, node.given, powers=[2] if node.right is None else [1, 1])
-    centred = [value - mesh.mean(value) for value in map(mesh.frame.value, sides)]
+    centred = [value - mesh.centre(value) for value in map(mesh.frame.value, sides)]
     found = mesh.mean(centred[0] * transposed(centred[-1]))
     if mesh.sampled:  # centring on the sample's own mean uses up one draw
         weights = np.exp(mesh.spread(mesh.log_weight) - mesh.log_mass())
@@ -62,7 +62,8 @@ def _covariance(node: p.Covariance, frame: Frame) -> Array:
 def _density(node: p.Density, frame: Frame) -> Array:
     logs = frame.value(LogDensity(node))
     frame.run.doubtful |= bool(-np.inf < np.fmax.reduce(logs, None) < np.log(TINY))
-    return np.exp(logs)
+    underflow = (logs < -690) & (logs > -np.inf)  # there it is known only to be tiny
+    return np.where(underflow, 1e-300 * abs(frame.run.noise()), np.exp(logs))
 
 
 class LogChance(Node):

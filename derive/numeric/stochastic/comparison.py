@@ -234,7 +234,10 @@ class Record:
         settled = self.sampled or _most(self.spread / self.last.scale, self.defined) < 1e-3
         if len(self.readings) > 1 and settled and not self.doubtful and self.beyond(30, 7).any():
             return Finding("suspect", _most(self.excess / self.last.scale, self.defined))
-        return self.success() if self.agrees else Finding("blunt")
+        if self.agrees:
+            return self.success()
+        apart = len(self.readings) > 1 and self.beyond(10, 6).any()
+        return Finding("blunt", _most(self.excess / self.last.scale, self.defined) * apart)
 
 
 def compare(question: Question, trial: Trial, meter: Meter, levels: int = 1) -> Finding:

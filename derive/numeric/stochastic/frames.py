@@ -170,8 +170,8 @@ class Frame:
                 raise Unsupported(f"${node}$ has no numerical value here")
             found = frame.known[node] = rule(node, frame)
             frame.charge(found)
-            if self.run.level > 1 and 0 < np.fmax.reduce(np.abs(found), None) < TINY:
-                self.run.doubtful = True
+            if self.run.level > 1 and not families(node):
+                self.run.doubtful |= bool(0 < np.fmax.reduce(np.abs(found), None) < TINY)
         return found
 
     def charge(self, value: Array) -> None:

@@ -86,10 +86,19 @@ class Mesh:
         top = np.where(top == -inf, 0, top)
         return np.exp(logs - top), top
 
-    def mean(self, values: Array) -> Array:
+    def _shares(self) -> Array:
         weights, _ = self._scaled()
-        mass = np.where(np.isfinite(weights), weights, 0).sum(self.axes)
-        return self._sum(weights / mass, values) + np.where(mass > 0, 0, np.nan)
+        return weights / np.where(np.isfinite(weights), weights, 0).sum(self.axes)
+
+    def mean(self, values: Array) -> Array:
+        shares = self._shares()
+        found = self.centre(values) if self.sampled else ZERO
+        found = found + self._sum(shares, values - found if self.sampled else values)
+        return np.where((shares > 0).any(self.axes), found, np.nan)
+
+    def centre(self, values: Array) -> Array:
+        """The mean, with no sampling doubt added."""
+        return replace(self, sampled=False).mean(values)
 
     def log_mass(self) -> Array:
         weights, top = self._scaled()
@@ -130,14 +139,12 @@ class Mesh:
         return np.where(bad | (upper > top) | (lower > bottom), 0.0, terms), (top, bottom)
 
     def _with_sampling_doubt(self, found: Array, sizes: Array, weights: Array) -> Array:
-        """Blurs each replicate by one draw's worth, since a rare event may not have come up.
+        """Blurs each replicate by the largest draw's worth, since rarer ones did not come up.
 
         A sum that one draw dominates has no standard error worth the name, and is undefined.
         """
-        top, unit = sizes.max(self.axes), np.fmax.reduce(weights, self.axes)
-        dominated = top.max(-3, keepdims=True) > LARGEST_SHARE * sizes.sum(self.axes).sum(
-            -3, keepdims=True
-        )
+        top, unit = sizes.max(self.axes).max(-3, keepdims=True), np.fmax.reduce(weights, self.axes)
+        dominated = top > LARGEST_SHARE * sizes.sum(self.axes).sum(-3, keepdims=True)
         if self.kinked:
             dominated, top = dominated & (top > unit), np.maximum(top, unit)
         blur = top * self.frame.run.rng.standard_normal((REPLICATES, 1, 1))

@@ -27,6 +27,7 @@ from derive.numeric.stochastic.trials import FINITE_STYLES, Trial, choose_recipe
 
 POINT_WORK = 40_000  # of drawing one point
 _STYLES = ("points", "mixture", "extreme", "skewed", "pair", "outlier", "bell", "simple", "heavy")
+_RARE_STYLES = {6: "narrow", 9: "constant"}  # by turn
 _SCALES: tuple[Scale, ...] = ("small", "moderate", "wide", "special", "moderate")
 _SAMPLE_SIZES = (6, 2, 24, 3, 1, 10)
 
@@ -95,7 +96,7 @@ class Planner:
         wheels = cycle([self.sizes[0], *small]), cycle(_SCALES), cycle(_SAMPLE_SIZES)
         for turn, sizes, scale, members in zip(count(), *wheels, strict=False):
             grown = sizes | dict.fromkeys(numbers[turn % 2 :: 2] or numbers, members)
-            style = "constant" if turn == 9 else next(self.styles)
+            style = _RARE_STYLES.get(turn) or next(self.styles)
             yield grown if self.sampler.allows(grown) else sizes, scale, style
 
     def trial(self, sizes: Sizes, scale: Scale, style: str) -> Trial | None:

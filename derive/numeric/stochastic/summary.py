@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -70,11 +69,18 @@ def _unseen_dimension(results: Sequence[Result]) -> Dimension | None:
 
 def doubt(results: Sequence[Result], thorough: bool) -> str:
     """Why the results do not amount to a pass, if they do not."""
-    counts, held = Counter(result.finding.status for result in results), having("holds", results)
+    held = having("holds", results)
     if not results:
         return "no values or laws were found that meet the assumptions: check that they agree"
-    if counts["suspect"]:
-        gap = max(result.finding.error for result in results if result.finding.status == "suspect")
+    # One point where the method broke down may look like a difference, but not many.
+    apart = [
+        r for r in having("blunt", results) if r.finding.error and r.trial.point.scale != "wide"
+    ]
+    suspects = [result for result in results if result.finding.status == "suspect"]
+    if held and 2 * len(apart) > max(len(held), 2):
+        suspects += apart
+    if suspects:
+        gap = max(result.finding.error for result in suspects)
         return (
             f"the sides seem to differ, by about {gap:.1g} of their size, but not by enough beyond "
             "the numerical error to be sure: state a simpler special case"

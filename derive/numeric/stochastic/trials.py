@@ -64,7 +64,7 @@ FINITE_STYLES = ("points", "pair", "extreme", "outlier", "simple", "constant")
 
 
 def choose_recipe(law: Node, style: str, rows: int, rng: np.random.Generator) -> Recipe:
-    """A law in one of FINITE_STYLES, or in the style "mixture", "skewed", "heavy" or "bell"."""
+    """A law in one of FINITE_STYLES, or "mixture", "skewed", "heavy", "bell" or "narrow"."""
     if not isinstance(law, p.AnyLaw):
         return _sub_gaussian(style, rng)
     bounds = sum(end is not None for end in ends(law.interval))
@@ -74,6 +74,8 @@ def choose_recipe(law: Node, style: str, rows: int, rng: np.random.Generator) ->
     kind = (style if style in ("skewed", "heavy") else "mixture", "half", "box")[bounds]
     if style in ("bell", "simple", "constant"):  # normal, exponential or uniform
         return Recipe(kind, np.array([[1.0, 1.0] + [0.0] * rows]), 0, 1.0)
+    if style == "narrow":
+        return Recipe(kind, np.array([[1.0, 0.1875] + [0.5] * rows]), seed, 1.0)
     count = 1 + (rows < 3 or (kind == "mixture" and rows < 4))
     spreads = rng.choice([0.625, 0.75, 0.875] + [1, 1.25] * (kind == "mixture"), count)
     reach = 5 if rows == 1 and kind == "mixture" else 3
