@@ -1,6 +1,6 @@
 """Forecast the Mauna Loa CO2 record with an exact and a sparse Gaussian process.
 
-    pip install statsmodels
+    pip install matplotlib statsmodels
     python examples/co2.py co2.png
 
 The weekly record (C. D. Keeling and T. P. Whorf, Scripps Institution of Oceanography; public
