@@ -243,6 +243,15 @@ def _powers(site: Site) -> Iterator[Node]:
             yield a.Apply("sqrt", (node,))
 
 
+def _volume_factors(site: Site) -> Iterator[Node]:
+    """A scalar leaves a determinant, or normalises a density, once for each dimension."""
+    node, parent = site.node, site.parent
+    beside = parent.factors if isinstance(parent, a.Mul) else ()
+    if any(isinstance(other, a.Determinant) and other is not node for other in beside):
+        sizes = (symbol for symbol in site.symbols if isinstance(symbol, s.Dimension))
+        yield from (a.Power(node, size) for size in sizes if _shape(node) == SCALAR)
+
+
 def _symbolic_factors(site: Site) -> Iterator[Node]:
     if site.is_term and site.node is not s.number(0):
         for symbol in site.symbols:
@@ -300,6 +309,7 @@ SLIPS = (
     Slip("transpose", _transposes, innermost_first=True),
     Slip("inverse", _inverses, innermost_first=True),
     Slip("factor", _powers),
+    Slip("factor", _volume_factors),
     Slip("sibling", _siblings),
     Slip("factor", _symbolic_factors, innermost_first=True),
     Slip("dropped", _omissions),

@@ -2,11 +2,24 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 DEFAULT_TIMEOUT = 60.0  # seconds a step; searches are bounded by work, so this is a backstop
 _RECURSION_LIMIT = 5000  # twenty nested definitions are already several hundred calls deep
 _WORKER_BYTES = 4 << 30
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    """For judging in a process that is not ours to change for good."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, _RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
 
 
 def limit_memory() -> None:

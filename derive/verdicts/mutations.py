@@ -29,7 +29,7 @@ _MAX_SITES = 400  # a side; far more than a printed line holds
 _SYMBOLS = (s.Variable, s.Dimension, s.Named, p.Random, a.Member, a.Entry)
 # These print as a name, so an edit inside one would not show.
 _OPAQUE = (*_SYMBOLS, s.AnyFunction, s.Computed, p.AnyLaw)
-_AT_LEAST_AS_STRONG = {"<": "<=", ">": ">=", "prec": "preceq", "succ": "succeq"}
+NOT_STRICT = {"<": "<=", ">": ">=", "prec": "preceq", "succ": "succeq"}
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def weakens(mutation: Mutation, assumptions: Sequence[Assumption], seed: int = 0
     original, symbol = mutation.original, mutation.original.symbol
     if symbol not in ORDERS + MATRIX_ORDERS:
         return False
-    symbol, edited = _AT_LEAST_AS_STRONG.get(symbol, symbol), mutation.edited_side
+    symbol, edited = NOT_STRICT.get(symbol, symbol), mutation.edited_side
     if mutation.side == "right":
         looser = Relation(original.right, symbol, edited)
     else:

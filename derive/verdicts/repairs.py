@@ -9,13 +9,13 @@ from itertools import islice
 from derive.language.calculus import Integral
 from derive.language.claims import Assumption, Claim
 from derive.language.goals import Goal
-from derive.language.printing import latex
+from derive.language.printing import latex, relation_latex
 from derive.language.relations import MATRIX_ORDERS, ORDERS, Relation
-from derive.language.symbols import Computed, Dimension
+from derive.language.symbols import Computed, Dimension, number
 from derive.language.traverse import contains, walk
 from derive.numeric.evidence import Evidence
-from derive.verdicts.goals import is_cheap, judge_goal, search
-from derive.verdicts.mutations import Mutation, Side, mutations
+from derive.verdicts.goals import is_cheap, judge_goal, judge_relation, search
+from derive.verdicts.mutations import NOT_STRICT, Mutation, Side, mutations
 from derive.verdicts.results import StepResult
 
 # Work is counted, not timed, so that a suggestion does not depend on the machine's load.
@@ -32,11 +32,18 @@ class Repair:
 
 def find_repair(
     claim: Claim, position: int, results: Sequence[StepResult], seed: int
-) -> Repair | None:
-    """An edit under which the step passes the same judgement as any other."""
+) -> Repair | str | None:
+    """An edit under which the step passes the same judgement as any other.
+
+    Where only the strictness of an inequality is at fault, a note that says so.
+    """
     step = claim.steps[position]
     if step.relation is None:
         return None
+    if symbol := NOT_STRICT.get(step.relation.symbol):
+        weak = step.relation.with_fields(symbol=symbol)
+        if judge_relation(weak, claim.assumptions, step.citations, seed).passed:
+            return f"it holds with ${relation_latex(weak)}$: the two sides can be equal"
     # A left side that the previous step vouches for is not where the slip is.
     vouched = step.continues and position > 0 and results[position - 1].passed
     sides: tuple[Side, ...] = ("right",) if vouched else ("right", "left")
@@ -75,7 +82,7 @@ def _likeliest_first(
 def _changes_the_subject(mutation: Mutation) -> bool:
     if mutation.kind == "sibling":
         return not isinstance(mutation.old, Dimension)
-    return mutation.kind == "sign" and len(mutation.path) == 1
+    return len(mutation.path) == 1 and (mutation.kind == "sign" or mutation.old is number(0))
 
 
 def _narrower(mended: Evidence | None, original: Evidence | None) -> bool:

@@ -80,6 +80,8 @@ def _record(task: Task, found: Any, results: list[StepResult]) -> None:
     place = task.arguments[0]
     if isinstance(found, Repair):
         results[place] = replace(results[place], suggestions=(found.latex,), mended=found.side)
+    elif isinstance(found, str):
+        results[place] = replace(results[place], notes=(*results[place].notes, found))
     elif isinstance(found, int):
         results[found] = narrowed(results[found])
     elif isinstance(found, Lost) and task.function is find_narrowing:

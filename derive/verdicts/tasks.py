@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from derive.verdicts.limits import deep_stack
+
 
 @dataclass(frozen=True)
 class Task:
@@ -47,4 +49,5 @@ class InProcess:
     subjects: Sequence[Any]
 
     def perform(self, tasks: Sequence[Task]) -> list[Any]:
-        return [task.perform(self.subjects) for task in tasks]
+        with deep_stack():
+            return [task.perform(self.subjects) for task in tasks]

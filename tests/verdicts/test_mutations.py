@@ -74,6 +74,7 @@ def test_loosening_an_inequality_is_no_mistake():
         (derivative(u.T * S * u, u), S * u, 2 * S * u),
         (derivative(u.T * A * v, v), A * u, A.T * u),
         (log(det(c * S)), log(c) + log(det(S)), n * log(c) + log(det(S))),
+        (det(2 * A), 2 * det(A), 2**n * det(A)),
         (tr(U * V + I), tr(V * U) + k, tr(V * U) + n),
         ((A * B).T, B.T * A.T + C, B.T * A.T),
         ((U * V).T, V.T * U, V.T * U.T),  # the shapes do not fit
@@ -97,6 +98,14 @@ def test_a_side_that_the_previous_step_vouches_for_is_left_alone():
 def test_no_repair_is_offered_where_no_small_edit_helps():
     assert verify(equal(det(A + B), det(A) + det(B))).steps[0].suggestions == ()
     assert verify(equal(A * B, B * A)).steps[0].suggestions == ()  # not `A B = A B`
+
+
+def test_an_inequality_that_is_only_not_strict_says_so():
+    (step,) = verify(u.T * S * u > 0).steps
+    assert (step.verdict, step.suggestions) == ("refuted", ())
+    assert r"holds with $\ge$" in step.notes[0]
+    (step,) = verify(x + c > 0).steps
+    assert (step.verdict, step.notes) == ("refuted", ())
 
 
 def test_a_repair_may_rest_on_the_assumptions():

@@ -180,6 +180,13 @@ def test_steps_after_a_wrong_one_are_judged_on_their_own():
     assert result.verdict == "refuted"
 
 
+def test_deeply_nested_definitions_are_judged_in_process():
+    nested = A
+    for level in range(100):
+        nested = derive.define(f"P{level}", (nested + B).T - B)
+    assert verify(equal(nested.T.T, nested)).passed
+
+
 def test_a_published_mistake_fails_unless_it_is_refuted():
     mistake = derive.Mistake("false statement", ())
     assert not verify(replace(Lemma("Wrong", FALSE), mistake=mistake)).failed(strict=True)
