@@ -1,7 +1,7 @@
 """Definitions: `K := ...`, `f(x) := ...`, and a plain `=` whose left side is a new name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -120,7 +120,9 @@ def _is_new_function(context: Expressions, head: Head) -> bool:
         return False
     if len(head.name.stem) == 1 and probability.handler(head.name, Run([Factor(head.arguments)])):
         # E(w) is an error function, unless its argument is random or looks it.
-        return not any(is_random_name(context.peek(p)) or p[0].isupper() for p in head.parameters)
+        return not any(
+            is_random_name(context.peek(p)) or re.match("[A-Zpq]", p) for p in head.parameters
+        )
     is_known = head.name.stem in probability.KNOWN_WORDS
     return not (is_known or probability.handler(head.name, Run([Factor(head.arguments)])))
 
@@ -128,30 +130,49 @@ def _is_new_function(context: Expressions, head: Head) -> bool:
 def define(
     scope: Scope, head: Head, body: Sequence[Token], place: Place, inferred: bool = False
 ) -> Scope:
-    title, doubts = head.title(inferred), []
-    uses = mentioned(
-        [*body, *(head.name.subscript.inner if head.name.subscript else ())], scope.names
-    )
-    meaning: Meaning
+    if place.origin != "directive" and _restates_built_in(scope, head, body):
+        return scope
+    title, uses = head.title(inferred), mentioned(body, scope.names)
     if head.arguments and not head.is_one_name(inferred):
-        meaning = Function(title, head.parameters, parse(body), latex(body))
-        uses -= {key(parameter) for parameter in head.parameters}
-    else:
-        context = Expressions(scope)
-        value = context.read(body)
-        check_limits(value)
-        doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(context.met - {"zero", "rate"})
-        if place.origin != "directive":
-            require_shape(value)
-        index = s.Index(latex(head.name.selector))
-        meaning = s.Named(title, value)
-        if index in free_symbols(value):
-            title, meaning = head.name.family, Family(meaning, index=index)
-        elif any(isinstance(symbol, s.Index) for symbol in free_symbols(value)):
-            raise Unreadable(f"the right side has an index that ${title}$ does not select by")
-    return scope.bind(
-        Binding(title, meaning, place, uses, doubt="".join(doubts[:1]), inferred=inferred)
-    )
+        function = Function(title, head.parameters, parse(body), latex(body))
+        uses -= {key(name) for name in (*head.parameters, *_bound_letters(body))}
+        uses |= mentioned(head.name.selector, scope.names)  # M_X is about this X
+        return scope.bind(Binding(title, function, place, uses, inferred=inferred))
+    context = Expressions(scope)
+    value = context.read(body)
+    check_limits(value)
+    if place.origin != "directive":
+        require_shape(value)
+    doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(context.met - {"zero", "rate"})
+    symbols, index = free_symbols(value), s.Index(latex(head.name.selector))
+    meaning: Meaning = s.Named(title, value)
+    if index in symbols:
+        title, meaning = head.name.family, Family(s.Named(title, value), index=index)
+    elif any(isinstance(symbol, s.Index) for symbol in symbols):
+        raise Unreadable(f"the right side has an index that ${title}$ does not select by")
+    uses -= {key(name) for name in _bound_letters(body)} - {key(v.name) for v in symbols}
+    doubt = next(iter(doubts), "")
+    return scope.bind(Binding(title, meaning, place, uses, doubt=doubt, inferred=inferred))
+
+
+def _bound_letters(tokens: Sequence[Token]) -> Iterator[str]:
+    r"""The `x` of `dx` in an integral, and of a subscript such as `x \sim P`."""
+    has_integral = any(token.text == r"\int" for token in tokens)
+    for before, token in zip(tokens, tokens[1:], strict=False):
+        if has_integral and before.text in ("d", r"\mathrm{d}") and token.kind == "NAME":
+            yield token.text
+        elif token.kind == "SUB" and latex(token.inner[1:2]) in (r"\sim", r"\in"):
+            yield token.inner[0].text
+
+
+def _restates_built_in(scope: Scope, head: Head, body: Sequence[Token]) -> bool:
+    r"""`\Phi(a) := \Pr(Z \le a)` and `H(X) := -\int ...` recall standard notation."""
+    if not head.arguments or scope.meaning(str(head.name)) is not None or head.name.stem == "p":
+        return False
+    signs = {r"\int", r"\mathrm{Pr}", r"\mathbb{P}", r"\mathbb{E}", r"\mathbf{E}"}
+    signs |= set() if head.name.stem in probability.KNOWN_WORDS else {r"\sum", "H", r"\mathrm{KL}"}
+    recalls = any(token.text in signs for token in body)
+    return recalls and not _is_new_function(Expressions(scope), head)
 
 
 AMBIGUOUS = "the definition of ${}$ can be read in two ways: add brackets to it"

@@ -17,7 +17,7 @@ from .steps import Marks
 from .tokens import Token, latex, normalise, split
 
 ROLES = ("given", "define", "skip")
-OWN_WORDS = ("let", "assume", "reset", "in", "within", "layout", *ROLES)
+OWN_WORDS = ("let", "assume", "reset", "in", "within", "layout", "pointwise", *ROLES)
 TEACHING_WORDS = frozenset(
     {"exercise", "answer", "without", "via", "only", "inverses", "solution", "end"}
 )
@@ -34,6 +34,8 @@ def arguments(directive: Directive) -> list[Token]:
 def mark(marks: Marks, directive: Directive) -> Marks:
     if directive.word in ROLES:
         return replace(marks, role=directive.word)
+    if directive.word == "pointwise":
+        return replace(marks, pointwise=True)
     tokens = arguments(directive)
     if not tokens:
         raise Unreadable(f"`{directive.word}` needs an argument")

@@ -135,7 +135,7 @@ class DisplayReader:
             except Unreadable as error:
                 errors.append(error)
                 continue
-            if inferred and self.scope.latest:
+            if inferred and self.scope.latest and self.scope is not before:
                 self.definitions.append(inferred_notice(self.scope.latest))
             if inferred and (other := near_miss(before, title)):
                 self._warn(

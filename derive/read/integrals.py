@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derive.language import algebra as a
 from derive.language import calculus as c
 from derive.language import symbols as s
 from derive.language.node import ONE, Node
+from derive.language.traverse import free_symbols
 
 from . import sets
 from .binders import DIFFERENTIALS, WHOLE_LINE, over
@@ -144,3 +146,17 @@ def _ranges(
         whole if end is None else end for end, whole in zip(ends, WHOLE_LINE, strict=True)
     )
     return [(s.Variable(name, domain.shape[0]), (lower, upper))]
+
+
+def integrands(left: Node, right: Node) -> tuple[Node, Node]:
+    """Two multiples of integrals over one range, without their signs; any others as they are."""
+    stripped, ranges = [], set()
+    for side in (left, right):
+        factors = side.factors if isinstance(side, a.Mul) else (side,)
+        found = [factor for factor in factors if isinstance(factor, c.Integral)]
+        if len(found) != 1 or found[0].variable in free_symbols(side):
+            return left, right
+        ranges.add(found[0].fields[1:])
+        inside = tuple(found[0].body if factor is found[0] else factor for factor in factors)
+        stripped.append(inside[0] if len(inside) == 1 else a.Mul(inside))
+    return (stripped[0], stripped[1]) if len(ranges) == 1 else (left, right)

@@ -77,6 +77,11 @@ def _mode(remark: Remark) -> str:
         return "reason"
     if CONDITION.search(text):
         return "if"
+    spelled = (
+        re.match(r"\W*([A-Za-z][a-z']{3,})", str(remark)) if not re.search(r"\w", text) else None
+    )
+    if spelled:  # words typed as mathematics
+        return "if" if re.match("if|for|when|unless|assum|provided", spelled[1]) else "reason"
     words = set(re.findall(r"\w+", text.lower()))
     if INLINE in text and not words:  # x > 0 is a condition; (AB = BA) and (3) are reasons
         states = any(outermost(formula, "RELATION") for formula in remark.formulas)

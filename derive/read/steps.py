@@ -15,6 +15,7 @@ from derive.language.traverse import contains, free_symbols, walk
 from . import probability, readings
 from .errors import TOO_DEEP, Unreadable
 from .expressions import Expressions
+from .integrals import integrands
 from .literals import check_limits
 from .names import mentioned
 from .passages import stale
@@ -42,6 +43,7 @@ class Marks:
     role: str = ""  # given, define or skip
     variable: Sequence[Token] = ()
     tolerance: Sequence[Token] = ()
+    pointwise: bool = False
 
 
 @dataclass
@@ -111,6 +113,8 @@ def _relation(scope: Scope, left: Side, symbol: str, right: Side, marks: Marks) 
     one, other = left.node, right.node
     if symbol in ("=", r"\propto"):  # p(x) = N(0, 1) means the density at x
         one, other = _at_point_of(one, other), _at_point_of(other, one)
+    if marks.pointwise:
+        one, other = integrands(one, other)
     relation = Relation(one, SYMBOLS[symbol], other, _parameter(scope, symbol, marks))
     return cast(Relation, settle_values(relation))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -180,7 +180,13 @@ def _parser() -> lark.Lark:
 
 
 def parse_listing(tokens: Sequence[Token]) -> Listing:
-    settled = settle_bars([token for token in tokens if token.kind not in LAYOUT])
+    kept = (token for token in tokens if token.kind not in LAYOUT)
+    return _parsed(tuple(Token(kind, text, 0, inner) for kind, text, _, inner in kept))
+
+
+@lru_cache(256)  # most scripts are the same few: -1, 2, n
+def _parsed(tokens: tuple[Token, ...]) -> Listing:
+    settled = settle_bars(list(tokens))
     if not settled:
         raise Unreadable("an expression is missing")
     if max(depths(settled)) > MAX_NESTING:

@@ -183,3 +183,8 @@ def test_a_mistyped_directive_is_reported():
         2,
         "`asume` is not a directive: did you mean `assume`?",
     )
+
+
+def test_recalling_a_standard_function_does_not_replace_it():
+    (claim,) = document(r"\[ \Phi(t) := \Pr(Z \le t) \] \[ \Phi(0) = 1/2 \]").claims
+    assert claim.steps[0].relation.left.function == "Phi"

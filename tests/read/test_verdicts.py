@@ -160,3 +160,8 @@ def test_conventions(text, expected):
 )
 def test_declarations(declarations, true, false):
     assert verdicts(f"<!-- derive: let {declarations} --> $${true}$$ $${false}$$") == "pass fail"
+
+
+def test_pointwise_compares_what_is_under_the_integral_sign():
+    display = r"$$\int_{-\infty}^\infty e^{-(u - 1)^2} du = \int_{-\infty}^\infty e^{-u^2} du$$"
+    assert verdicts(f"{display}\n<!-- derive: pointwise -->\n{display}") == "pass fail"
