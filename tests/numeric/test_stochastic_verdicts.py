@@ -26,6 +26,7 @@ X = dv.random("X", normal(m, s**2))
 V, centred = dv.random("V", normal(mu, Sigma)), dv.random("C", normal(0, Sigma))
 seen = dv.random("Y", normal(A * V, R))
 eight = dv.random("G", normal(0, dv.identity(8)))
+standard = dv.random("S", normal(0, dv.identity(d)))
 anything = dv.random("X", dv.any_law("p"))
 dependent = dv.random("Y", dv.any_law("q", given=anything))
 bounded = dv.random("X", dv.any_law("p", at_least=-a, at_most=b))
@@ -204,6 +205,19 @@ PAIRS = {
         equal(covariance(1000 + dv.sin(dv.ones(8).T * eight)), (1 - exp(-16)) / 2),
         equal(covariance(1000 + dv.sin(dv.ones(8).T * eight)), 0.6),
     ),
+    "bound that fails at a large size": (E(standard.T * standard) <= d, E(dv.norm(standard)) <= 3),
+    "division by zero at one size": (
+        equal(E(dv.summation((unit(i) - average) ** 2, i, 1, N) / (N - 1)), covariance(unit(1))),
+        equal(E(dv.summation((unit(i) - average) ** 2, i, 1, N) / N), covariance(unit(1))),
+    ),
+    "removable pole": (
+        equal(E(dv.sin(Z) / Z), dv.sqrt(2 * pi) * (Phi(1) - half)),
+        equal(E(dv.sin(Z) / Z), Phi(1)),
+    ),
+    "condition that may say nothing": (
+        equal(covariance(Z, given=c * Z), 0),
+        equal(covariance(Z, given=t * Z), 0),
+    ),
     "singular law": (
         follows(dv.blocks(Z, Z), normal(0, dv.blocks([1, 1], [1, 1]))),
         follows(dv.blocks(Z, sign * Z), normal(0, dv.identity(2))),
@@ -249,6 +263,8 @@ DIVERGENT = {
     "cauchy among others": equal(E(cauchy + Z + W), 0),
     "pole": equal(E(1 / Z**2), 1),
     "cancelling poles": equal(E(sign / Z**2), 0),
+    "principal value": equal(E(1 / (Z - 1)), 0),
+    "ratio": equal(E(Z / W), 0),
     "pole at an end": equal(E(1 / (1 - uniform)), 30),
     "growth": equal(E(exp(Z**2 / 2)), 1),
     "endless integral": equal(integral(exp(v.T * v), v), 1),

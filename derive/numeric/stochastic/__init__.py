@@ -39,7 +39,9 @@ def value(node: Node, point: Point, seed: int) -> tuple[Array, float]:
     trial, before = Trial(point, abs(seed)), None
     with np.errstate(all="ignore"):
         for level in (1, 2, 3):
-            found = Frame(Pass(trial, level, trial.rng(level), Meter())).value(node)
+            found = Frame(Pass(trial, level, trial.rng(level), Meter(), shaken=level > 1)).value(
+                node
+            )
             replicates = found.reshape(-1, *found.shape[-2:])
             found, scatter = replicates.mean(0), replicates.std(0).max() / np.sqrt(len(replicates))
             if before is not None:

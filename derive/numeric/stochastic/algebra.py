@@ -69,7 +69,7 @@ def _symbol(node: Node, frame: Frame) -> Array:
     if isinstance(symbol, p.Random):
         raise Unsupported(f"nothing says whether ${node}$ is averaged over or held fixed")
     found = frame.run.trial.value(symbol, position)
-    if frame.run.level and isinstance(symbol, s.Variable) and not symbol.whole:
+    if frame.run.shaken and isinstance(symbol, s.Variable) and not symbol.whole:
         shake = frame.run.noise(found.shape[-2:])
         found = found * (1 + JITTER * (shake + shake.T if symbol.symmetric else shake))
     return found
@@ -87,16 +87,27 @@ def _at(node: At, frame: Frame) -> Array:
 
 @evaluates(s.Call)
 def _call(node: s.Call, frame: Frame) -> Array:
-    function = frame.run.trial.point.functions[node.function]
-    found: Array = function.floats(*map(frame.value, node.arguments), inverted=node.inverted)
-    frame.run.meter.work += 20 * found.size
-    return found
+    return call(node.function, node.inverted, frame, *map(frame.value, node.arguments))
+
+
+def call(function: s.AnyFunction, inverted: bool, frame: Frame, *arguments: Array) -> Array:
+    """An arbitrary function on a batch, a part at a time since it keeps all its intermediates."""
+    chosen = frame.run.trial.point.functions[function]
+    batch = np.broadcast_shapes(*(value.shape[:-2] for value in arguments))
+    rows = [np.broadcast_to(v, batch + v.shape[-2:]).reshape(-1, *v.shape[-2:]) for v in arguments]
+    parts = (
+        chosen.floats(*(v[start : start + 16384] for v in rows), inverted=inverted)
+        for start in range(0, len(rows[0]), 16384)
+    )
+    found = np.concatenate(list(parts))
+    frame.run.meter.work += (15 * len(found) + 10_000) * sum(v[0].size for v in (found, *rows))
+    return found.reshape(*batch, *found.shape[-2:])
 
 
 @evaluates(a.Add)
 def _add(node: a.Add, frame: Frame) -> Array:
     terms = list(map(frame.value, node.terms))
-    if frame.run.level:
+    if frame.run.shaken:
         shakes = 1 + JITTER * frame.run.noise(len(terms))
         terms = [term * shake for term, shake in zip(terms, shakes.tolist(), strict=True)]
     return reduce(np.add, terms)

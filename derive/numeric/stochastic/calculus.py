@@ -34,7 +34,8 @@ def _integral(node: c.Integral, frame: Frame) -> Array:
     if span.chart is rules.LINE and isinstance(body, a.Add) and _has_bells(body, variable):
         return frame.value(a.Add(tuple(node.with_fields(body=term) for term in body.terms)))
     active, degree = frozenset((variable,)), inf
-    kinks = structure.switches(body, active)
+    poles = structure.poles(body, active)
+    kinks = structure.switches(body, active) + poles
     enveloped = len(span.charts) == 1 or ranges.is_within_envelope(body, variable)
     if (
         span.chart is rules.LINE
@@ -56,7 +57,7 @@ def _integral(node: c.Integral, frame: Frame) -> Array:
         return joined([arrays.column(inner.value(kink)) for kink in kinks])
 
     room = allowance(frame, structure.nesting(body, active))
-    start = Mesh(frame, frame.depth)
+    start = Mesh(frame, frame.depth, has_poles=bool(poles))
     mesh, z = extended(start, span.charts, degree, room, switches if kinks else None)
     mesh = mesh.weighted(span.log_factor(z), mesh.frame.bind({variable: span.point(z)}))
     values = mesh.frame.value(body)

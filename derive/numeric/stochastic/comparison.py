@@ -31,7 +31,9 @@ MOST_WORK = 30_000_000  # after which a difference is not looked into further
 BLUNT = 0.25  # a check that would miss a relative error this large is no check
 SCATTER = 64  # draws at which a relation between random variables is tried
 
-Status = Literal["holds", "fails", "suspect", "tied", "blunt", "undefined"]
+# "suspect": the sides differ, but not surely enough; "apart": they differ where the method is in
+# doubt; "tied": a strict relation is too close to call; "blunt": the method saw too little.
+Status = Literal["holds", "fails", "suspect", "apart", "tied", "blunt", "undefined"]
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,11 @@ class Reading:
     def run(self) -> Pass:
         return self.mesh.frame.run
 
-    def draws(self, position: int) -> dict[Node, Array]:
+    def draws(self, position: int, wanted: tuple[Node, ...]) -> dict[Node, Array]:
         found = {}
         for key, value in self.mesh.frame.bound.items():
             variable, member = key if isinstance(key, tuple) else (key, None)
-            if member != TALLY:
+            if member != TALLY and variable in wanted:
                 name = variable if member is None else Member(variable, number(member))
                 found[name] = _flat(self.mesh, value)[position, 0]
         return found
@@ -117,9 +119,17 @@ def _flat(mesh: Mesh, values: Array) -> Array:
 
 
 def read(
-    question: Question, trial: Trial, level: int, meter: Meter, stage: int | None = None
+    question: Question,
+    trial: Trial,
+    level: int,
+    meter: Meter,
+    stage: int | None = None,
+    *,
+    shaken: bool = False,
 ) -> Reading:
-    run = Pass(trial, level, trial.rng(2, level, stage or 0), meter, stage, not question.optional)
+    run = Pass(
+        trial, level, trial.rng(2, level, stage or 0), meter, stage, not question.optional, shaken
+    )
     relation = question.relation
     frame = Frame(run) if stage is None else calculus.sample_sized(relation, Frame(run), stage)
     mesh, left, right = sides(relation, frame, faithful=stage is not None)
@@ -157,10 +167,12 @@ class Record:
         self.excess = np.abs(last.gap) if self.question.is_equation else last.gap
         self.change = largest(changes[-1]) if changes else np.zeros_like(last.scale)
         self.spread = np.maximum(self.change, largest(changes[0])) if changes else self.change
-        self.defined = np.isfinite(self.excess + self.change)
+        self.defined = np.isfinite(self.excess + self.change + self.readings[0].gap)
         self.floor = ROUNDING * last.scale + trial.looseness * (1 + last.scale)
         self.floor = self.floor + UNDERFLOW
-        self.doubtful = any(reading.run.doubtful for reading in self.readings[-3:])
+        masses = [reading.run.absolute_mass for reading in self.readings[-2:]]
+        self.diverging = 0 < min(masses) < 0.98 * max(masses)
+        self.doubtful = self.diverging or any(r.run.doubtful for r in self.readings[-3:])
         self.allowed = self.floor + (
             PASSING_ERRORS * last.standard_error if self.sampled else PASSING * self.change
         )
@@ -194,12 +206,13 @@ class Record:
         noise = (PASSING * self.spread + self.floor)[at] * (not self.sampled)
         left, right = (np.where(np.abs(m[at]) <= noise, 0, m[at]) for m in (last.left, last.right))
         error = _most(self.excess / last.scale, wrong)
-        return Finding("fails", error, 0, None, left, right, self.question.remark, last.draws(at))
+        draws = last.draws(at, families(self.question.relation))
+        return Finding("fails", error, 0, None, left, right, self.question.remark, draws)
 
     @property
     def agrees(self) -> bool:
         if len(self.readings) == 1 and not self.sampled:  # no error estimate yet
-            if self.last.run.cancelled:
+            if self.last.run.absolute_mass:
                 return False
             clear = (np.abs(self.excess) <= self.floor) | (self.excess < -0.01 * self.last.scale)
             return bool((clear | ~self.defined).all())
@@ -214,11 +227,8 @@ class Record:
         scale = np.where(vanishing | (literal & (scale < 1)), 1.0, scale)
         seen = self.defined.any(arrays.ENTRIES, keepdims=True)
         sensitivity = max(-_most(-largest(blur) / scale, seen), ROUNDING)
-        masses = [reading.run.cancelled for reading in self.readings[-2:]]
-        if 0 < min(masses) < 0.9 * max(masses):
-            return Finding("blunt", 0, BLUNT)  # infinite parts may have cancelled
-        if self.readings[0].run.level and (sensitivity > 1e-5 or len(self.readings) == 1):
-            return Finding("blunt", 0, BLUNT)  # undefined unless shaken: it may well diverge
+        if self.diverging:
+            return Finding("undefined")
         if self.question.is_equation:
             error = _most(self.excess / scale, self.defined)
             return Finding("holds" if sensitivity < BLUNT else "blunt", error, sensitivity)
@@ -234,10 +244,11 @@ class Record:
         settled = self.sampled or _most(self.spread / self.last.scale, self.defined) < 1e-3
         if len(self.readings) > 1 and settled and not self.doubtful and self.beyond(30, 7).any():
             return Finding("suspect", _most(self.excess / self.last.scale, self.defined))
-        if self.agrees:
+        if self.agrees or self.diverging:
             return self.success()
         apart = len(self.readings) > 1 and self.beyond(10, 6).any()
-        return Finding("blunt", _most(self.excess / self.last.scale, self.defined) * apart)
+        gap = _most(self.excess / self.last.scale, self.defined)
+        return Finding("apart", gap) if apart else Finding("blunt")
 
 
 def compare(question: Question, trial: Trial, meter: Meter, levels: int = 1) -> Finding:
@@ -251,7 +262,7 @@ def _compared(question: Question, trial: Trial, meter: Meter, levels: int) -> Fi
     record, start = None, meter.work
     for level in range(TOP_LEVEL + 1):
         try:
-            reading = read(question, trial, level, meter)
+            reading = read(question, trial, level, meter, shaken=bool(readings))
         except Undefined:
             return Finding("undefined")
         except Skip:

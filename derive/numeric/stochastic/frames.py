@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 JITTER = 2e-14  # passes after the first shake their numbers this much, to expose cancellation
 TINY = 1e-100  # products and quotients of smaller numbers, or of their inverses, lose digits
-MOST_NODES = 1_200_000  # in one batch
-MOST_ENTRIES = 14_000_000  # held by one pass
+MOST_NODES = 400_000  # in one batch
+MOST_ENTRIES = 10_000_000  # held by one pass
 NODE_WORK = 1500  # the interpreter's cost for one node, in array entries
 
 
@@ -54,14 +54,15 @@ class Pass:
     meter: Meter
     stage: int | None = None  # how far each limit's variable has gone
     may_sample: bool = True
+    shaken: bool = False  # never in a first pass, or 1 / (n - 1) would have a value at n = 1
     sampled: bool = False
     doubtful: bool = False  # it may have missed a feature, or underflowed, so it cannot refute
-    cancelled: float = 0.0  # the absolute integrals of integrands that sum to nothing
+    absolute_mass: float = 0.0  # of the integrands with poles: it settles only if they converge
     entries: int = 0
 
     def noise(self, size: Any = None) -> Any:
-        """Numbers between -1 and 1; none in the first pass."""
-        return self.rng.uniform(-1, 1, size) if self.level else 0.0
+        """Numbers between -1 and 1, if the pass is shaken."""
+        return self.rng.uniform(-1, 1, size) if self.shaken else 0.0
 
 
 Rule = TypeVar("Rule", bound=Callable[..., Array])

@@ -104,6 +104,7 @@ class Joint:
             if smooth:
                 item, stretch = unwrapped(item, self.frame)
                 self.log_factor = self.log_factor + stretch
+                smooth = bool(families(item.expression))
             atom = atom_of(item.expression, self.frame)
             if atom in self.laws and atom is not None and atom not in direct:
                 direct[atom] = item

@@ -32,7 +32,10 @@ class Stage:
 
 def _stage(question: Question, limit: Limit, trial: Trial, meter: Meter, number: int) -> Stage:
     """Far stages lose digits, so they are read twice. Almost sure gaps are averaged."""
-    readings = [comparison.read(question, trial, k, meter, number) for k in range(1 + (number > 7))]
+    readings = [
+        comparison.read(question, trial, k, meter, number, shaken=k > 0)
+        for k in range(1 + (number > 7))
+    ]
     last = readings[-1]
     gaps = (np.abs(last.gap) if question.is_equation else np.maximum(last.gap, 0)).max(ENTRIES)
     noise = last.standard_error.max() + 1e-11 * last.scale.max()

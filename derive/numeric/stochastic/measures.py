@@ -68,7 +68,9 @@ class Layout:
         active = frozenset(atom.variable for atom in joint.laws)
         nested = max((structure.nesting(body, active) for body in joint.bodies), default=0)
         room, combinations = allowance(frame, nested), prod(joint.options().values())
-        self.kinks = joint.switches()
+        smooth = joint.continuous.intersection(atom.variable for atom in joint.free)
+        poles = [pole for body in joint.bodies for pole in structure.poles(body, smooth)]
+        self.kinks = list(dict.fromkeys((*joint.switches(), *poles)))
         inner = [rules.NORMAL] * self.slack
         outer_degree = inf if joint.equations else joint.degree(self.outer, self.powers)
         inner_degree = joint.degree(self.linear, self.powers) if inner else 0
@@ -88,9 +90,8 @@ class Layout:
         mesh = self._built(
             joint.listed(start), (outer_degree, outer_room), (inner_degree, inner_count)
         )
-        smooth = joint.continuous.intersection(atom.variable for atom in joint.free)
         mesh.watch([found for body in joint.bodies for found in structure.features(body, smooth)])
-        return mesh
+        return replace(mesh, has_poles=bool(poles))
 
     @property
     def _kinked(self) -> bool:
@@ -109,7 +110,7 @@ class Layout:
         if not run.may_sample:
             raise TooLarge("no rule fits this many dimensions")
         each = max(int(2 * room / REPLICATES), 8 * 2**run.level)
-        if each * REPLICATES * self.joint.frame.nodes > 1_000_000:
+        if each * REPLICATES * self.joint.frame.nodes > 500_000:
             raise TooLarge("the nested samples need too many draws")
         run.sampled = True
         mesh = self.sample(each, run.rng, REPLICATES)
@@ -146,7 +147,7 @@ class Layout:
     def _random(self, draw: Callable[[tuple[int, ...]], Array], size: int) -> Array:
         assert self.draws is not None
         self.joint.frame.run.meter.work += 6 * size * prod(self.draws)
-        if size * prod(self.draws) > 6_000_000:
+        if size * prod(self.draws) > 3_000_000:
             raise TooLarge("the sample needs too many draws")
         return draw((*self.draws, size, 1))
 

@@ -38,6 +38,7 @@ class Mesh:
     remoteness: tuple[Array, ...] = ()  # towards the upper ends of the charts, and the lower
     kinked: bool = False
     sampled: bool = False
+    has_poles: bool = False
 
     def weighted(self, log_weight: Array, frame: Frame | None = None) -> Mesh:
         return replace(self, frame=frame or self.frame, log_weight=self.log_weight + log_weight)
@@ -118,8 +119,8 @@ class Mesh:
             edge = (sizes * ((upper > top - EDGE) | (lower > bottom - EDGE))).sum(self.axes)
             converged = (edge <= EDGE_SHARE * mass) & (np.minimum(top, bottom) > NEAREST_CUT)
             found, doubt = np.where(converged, found, np.nan), doubt + edge
-            if self.base == 1 and (np.abs(found) < 1e-9 * mass).all():
-                run.cancelled += float(mass.sum())
+            if self.has_poles:
+                run.absolute_mass += float(np.nansum(mass))
         if self.sampled:
             return self._with_sampling_doubt(found, sizes, weights)
         result: Array = found + doubt * run.noise()

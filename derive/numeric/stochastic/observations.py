@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +18,10 @@ from derive.language.goals import unnamed
 from derive.language.node import ONE, Node
 from derive.language.relations import Relation
 from derive.language.shapes import shape
-from derive.language.traverse import free_randoms
+from derive.language.traverse import free_randoms, substitute
 from derive.numeric.errors import Unsupported
 from derive.numeric.stochastic import arrays
+from derive.numeric.stochastic.algebra import call
 from derive.numeric.stochastic.arrays import ZERO, Array, total
 from derive.numeric.stochastic.frames import Frame, families, leaves
 from derive.numeric.stochastic.structure import AVERAGES, degree, difference, linear_in
@@ -145,10 +147,8 @@ def _undone(node: Node, value: Array, frame: Frame) -> tuple[Observation, Array]
             point = np.where(inside, point, 1.0)
             return Observation(inner, point), np.where(inside, -total(log_slope(point)), -np.inf)
         case s.Call(function, (_,), inverted) if "invertible" in function.traits:
-            chosen = frame.run.trial.point.functions[function]
-            point = chosen.floats(value, inverted=not inverted)
-            frame.run.meter.work += 300 * point.size
-            slope = _jacobian(lambda x: chosen.floats(x, inverted=inverted), point, frame.run.level)
+            point = call(function, not inverted, frame, value)
+            slope = _jacobian(partial(call, function, inverted, frame), point, frame.run.level)
             return Observation(inner, point), -np.log(np.abs(arrays.determinant(slope)))
         case a.Add() | a.Neg() | a.Mul() | a.Quotient():
             return _affine_undone(node, inner, value, frame)
@@ -166,6 +166,8 @@ def _affine_undone(
     wide = frame.widened(size + 1)
     corners = wide.along(np.eye(size + 1, size, -1)[:, :, None])
     offset, matrix = affine_parts(wide.bind({probe: corners}).value(outer), wide)
+    if not matrix.any():  # as c X at c = 0, which says nothing about X
+        return Observation(substitute(outer, {probe: a.Zero(*shape(inner))}), value), ZERO
     point = arrays.times(arrays.inverse(matrix), value - offset)
     return Observation(inner, point), -np.log(np.abs(arrays.determinant(matrix)))
 

@@ -14,6 +14,7 @@ from derive.language.algebra import Member
 from derive.language.calculus import Derivative, Integral, Limit
 from derive.language.goals import Goal
 from derive.language.node import ONE, Node
+from derive.language.symbols import AnyFunction
 from derive.language.traverse import walk
 from derive.numeric.draws import Scale
 from derive.numeric.errors import Skip
@@ -86,6 +87,17 @@ class Planner:
         if self.effort.climbs:
             return rest
         return [sizes for sizes in rest if top(sizes) == top(rest[-1])][:1]
+
+    def outsized(self, inequality: bool) -> list[Sizes]:
+        """Sizes for cheap goals alone. A bound with a constant in it may fail only there."""
+        functions = any(isinstance(symbol, AnyFunction) for symbol in self.goal.symbols)
+        shaping = [d for d in self.sampler.dimensions if d in self.sampler.shape_dimensions]
+        if functions or not (shaping and self.sizes and self.effort.climbs):
+            return []
+        found = (
+            self.sizes[0] | dict.fromkeys(shaping, n) for n in (6, 13, 30)[: 1 + 2 * inequality]
+        )
+        return list(filter(self.sampler.allows, found))
 
     def variations(self) -> Iterator[tuple[Sizes, Scale, str]]:
         """Small matrices at other scales and under other laws, with samples of many sizes."""

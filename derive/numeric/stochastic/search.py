@@ -81,6 +81,9 @@ class Search:
             if not self._spent(2):
                 yield planner.trial(sizes, "moderate", next(planner.styles))
                 begun += 1
+        for sizes in planner.outsized(not self.questions[0].is_equation):
+            if not self._spent(0.8):
+                yield planner.trial(sizes, "moderate", "points")
         most = self.effort.trials if planner.laws or self.goal.symbols else 2
         for sizes, scale, style in islice(planner.variations(), 3 * most):
             few = len({id(result.trial) for result in self._held}) < min(3, most)

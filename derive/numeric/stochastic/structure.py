@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from math import inf
 
@@ -144,6 +144,33 @@ def switches(node: Node, active: frozenset[Node]) -> tuple[Node, ...]:
     own = (found for found in _own_switches(node) if not leaves(found).isdisjoint(active))
     children = (node.body,) if isinstance(node, s.Named) else node.children
     return tuple(dict.fromkeys((*own, *(f for child in children for f in switches(child, active)))))
+
+
+@lru_cache(CACHE_SIZE)
+def poles(node: Node, active: frozenset[Node]) -> tuple[Node, ...]:
+    """The factors of the node's denominators that are affine in `active`, and so have a zero."""
+    if leaves(node).isdisjoint(active) or isinstance(node, (p.Random, a.Member, *OPERATORS)):
+        return ()
+    if bound_by(node):
+        return ()
+    own: Iterable[Node] = ()
+    match node:
+        case a.Quotient(_, below) | a.Inverse(below) | a.Power(below, a.Neg()):
+            own = (f for f in _roots(below) if is_scalar(f) and degree(f, linear_in(*active)) == 1)
+    children = (node.body,) if isinstance(node, s.Named) else node.children
+    return tuple(dict.fromkeys((*own, *(f for child in children for f in poles(child, active)))))
+
+
+def _roots(node: Node) -> Iterator[Node]:
+    """Expressions at whose zeros this one vanishes."""
+    match unnamed(node):
+        case a.Mul(factors) if all(map(is_scalar, factors)):
+            for factor in factors:
+                yield from _roots(factor)
+        case a.Power(inner) | a.Apply("abs" | "sqrt", (inner,)):
+            yield from _roots(inner)
+        case other:
+            yield other
 
 
 @lru_cache(CACHE_SIZE)

@@ -57,9 +57,13 @@ def restrictions(results: Sequence[Result]) -> tuple[str, ...]:
     return tuple(filter(None, dict.fromkeys(found)))[:3]
 
 
+def _unclear(results: Sequence[Result]) -> list[Result]:
+    return having("blunt", results) + having("apart", results)
+
+
 def _unseen_dimension(results: Sequence[Result]) -> Dimension | None:
     """One that was seen to hold at a single size only, for want of accuracy at the others."""
-    held, blunt = having("holds", results), having("blunt", results)
+    held, blunt = having("holds", results), _unclear(results)
     for dimension, size in held[0].trial.point.sizes.items():
         seen, unseen = ({r.trial.point.sizes[dimension] for r in rs} for rs in (held, blunt))
         if seen == {size} and unseen - seen:
@@ -73,9 +77,7 @@ def doubt(results: Sequence[Result], thorough: bool) -> str:
     if not results:
         return "no values or laws were found that meet the assumptions: check that they agree"
     # One point where the method broke down may look like a difference, but not many.
-    apart = [
-        r for r in having("blunt", results) if r.finding.error and r.trial.point.scale != "wide"
-    ]
+    apart = [result for result in having("apart", results) if result.trial.point.scale != "wide"]
     suspects = [result for result in results if result.finding.status == "suspect"]
     if held and 2 * len(apart) > max(len(held), 2):
         suspects += apart
@@ -93,7 +95,7 @@ def doubt(results: Sequence[Result], thorough: bool) -> str:
     # Laws without moments can still be compared by their samples.
     answered = {result.asked for result in held}
     complete = None in answered or answered >= {r.asked for r in results if r.required} - {None}
-    if not (held and complete) and not having("blunt", results):
+    if not (held and complete) and not _unclear(results):
         return (
             "at every point tried a side is undefined, or has an integral or a mean that may not "
             "converge: narrow the assumptions"

@@ -95,5 +95,5 @@ def describe(finding: Finding, trial: Trial, *roots: Node) -> Counterexample:
         for symbol in free_symbols(root):
             if isinstance(symbol, Variable) and symbol.name in DIRECTIONS:
                 extra[symbol.name] = as_value(trial.value(symbol))
-    extra |= {str(variable): as_value(value, 10) for variable, value in finding.draws.items()}
+    extra |= {str(variable): as_value(value) for variable, value in finding.draws.items()}
     return replace(found, values=found.values | extra)
