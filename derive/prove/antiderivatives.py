@@ -7,7 +7,7 @@ import sympy
 from derive.prove.completion import Unsupported
 from derive.prove.matrices import Expression
 from derive.prove.monomials import ZERO, by_exponent, terms_in
-from derive.prove.ranges import between, is_smooth
+from derive.prove.ranges import between, divides_safely, is_smooth
 from derive.prove.scalars import Phi, slope
 from derive.prove.workspace import DEFINITE, Part, Workspace
 
@@ -25,7 +25,7 @@ def by_antiderivative(
     primitive = sympy.Add(*(_proposed(space, *group, inside) for group in groups.items()))
     if primitive.has(sympy.Integral, sympy.I, sympy.RootSum):
         raise Unsupported("no antiderivative was found")
-    if not is_smooth(space, primitive, inside):
+    if not (is_smooth(space, primitive, inside) and divides_safely(space, primitive, inside)):
         raise Unsupported("the antiderivative may jump")
     if not space.canonical.is_zero(slope(primitive, inside) - body):
         raise Unsupported("the antiderivative could not be confirmed")

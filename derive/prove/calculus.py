@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import sympy
@@ -20,7 +21,7 @@ from derive.prove.matrices import Expression, Matrix
 from derive.prove.scalars import logarithm
 from derive.prove.substitution import assignment, parts_of, substitute
 from derive.prove.sums import LONGEST_EXPANDED_SUM, add_up
-from derive.prove.workspace import DEFINITE
+from derive.prove.workspace import DEFINITE, Workspace
 
 if TYPE_CHECKING:
     from derive.prove.translation import Translator
@@ -64,7 +65,20 @@ def _operator(
     inner, fresh = translator.binding(variable, *(limit.scalar for limit in limits))
     if fresh.widths != (ONE,):
         raise Unsupported("an integral over matrices")
-    return derivatives.entrywise(lambda term: operator(term, fresh, limits), inner.matrix(body))
+    extent = limits[1].scalar - limits[0].scalar + int(operator is add_up)
+    with _over(translator.space, extent):
+        return derivatives.entrywise(lambda term: operator(term, fresh, limits), inner.matrix(body))
+
+
+@contextmanager
+def _over(space: Workspace, extent: Expression) -> Iterator[None]:
+    """What stands under an operator with an empty range need not be defined."""
+    before = space.in_empty_range
+    space.in_empty_range |= bool(extent.is_finite) and not space.canonical.is_nonzero(extent)
+    try:
+        yield
+    finally:
+        space.in_empty_range = before
 
 
 def _product(translator: Translator, body: Node, index: Node, *ends: Node) -> Matrix | None:
@@ -74,7 +88,9 @@ def _product(translator: Translator, body: Node, index: Node, *ends: Node) -> Ma
         each = (translator.given({index: space.constant(lower + k)}) for k in range(count))
         return space.constant(sympy.Mul(*(inner.scalar(body) for inner in each)))
     inner, fresh = translator.binding(index, lower, upper)
-    if space.canonical.positivity(factor := inner.scalar(body)) < DEFINITE:
+    with _over(space, count):
+        factor = inner.scalar(body)
+    if space.canonical.positivity(factor) < DEFINITE:
         return None
     limits = (space.constant(lower), space.constant(upper))
     return space.constant(sympy.exp(add_up(logarithm(factor), fresh, limits)))
@@ -84,6 +100,8 @@ def _derivative(translator: Translator, body: Node, variable: s.Variable, order:
     """Taken as if the variable were unconstrained, and only then evaluated."""
     if any(variable in free_symbols(random) for random in free_randoms(body)):
         raise Unsupported("the derivative of a random variable by its own parameter")
+    if variable.whole:
+        raise Unsupported("a derivative by a whole number")
     point, symbols = translator.matrix(variable), translator.symbols
     special = (symbols.constrained, symbols.structures, symbols.rooted)
     if not translator.bindings and not any(variable in group for group in special):

@@ -19,6 +19,8 @@ def demand(space: Workspace, value: Expression, relation: str) -> None:
         if not _is_shown(space, value, relation):
             raise Unsupported(_NOT_SHOWN)
         return
+    if space.in_empty_range:
+        return
     if relation != ">=":
         inverses.note_nonzero(space, value)
     if not (value.is_Number or value.is_positive or space.involves(value, space.local)):
@@ -40,7 +42,7 @@ def demand_definite(matrix: Matrix, level: int) -> None:
         raise Unsupported(_NOT_SHOWN)
     if not space.canonical.vanishes(matrix - matrix.T):
         raise Unsupported("a covariance that is not known to be symmetric")
-    if matrix.depends.isdisjoint(space.local):
+    if matrix.depends.isdisjoint(space.local) and not space.in_empty_range:
         definite.declare(matrix, level)
 
 
@@ -53,4 +55,4 @@ def demanded_inverse(matrix: Matrix) -> Matrix:
         demand(space, matrix.cell[""], "!=")
     elif not space.assumes_defined and not inverses.is_invertible(matrix):
         raise Unsupported(_NOT_SHOWN)
-    return inverses.inverse(matrix, known=True)
+    return inverses.inverse(matrix, known=matrix.is_explicit or not space.in_empty_range)

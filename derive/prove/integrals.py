@@ -13,7 +13,7 @@ from derive.prove.antiderivatives import by_antiderivative
 from derive.prove.completion import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
-from derive.prove.monomials import ZERO, by_exponent, is_explicit, terms_in
+from derive.prove.monomials import ZERO, by_exponent, is_explicit, must_converge, terms_in
 from derive.prove.scalars import Step, innermost_kink, slope
 from derive.prove.substitution import parts_of
 from derive.prove.workspace import DEFINITE, Part, Workspace
@@ -27,7 +27,7 @@ def integrate(integrand: Expression, variable: Matrix, limits: tuple[Matrix, ...
     groups = by_exponent(space, integrand, parts_of(variable))
     total = (upper - lower) ** variable.shape[0] if lower.is_finite and upper.is_finite else None
     measure = Measure(("integral",), limits, integrate, total)
-    alone = len(groups) == 1 and space.assumes_defined
+    alone = must_converge(space, groups, parts_of(variable))
     result = ZERO
     for exponent, factor in groups.items():
         whole, found = factor * sympy.exp(exponent), None

@@ -213,6 +213,15 @@ def is_invertible(matrix: Matrix) -> bool:
     return all(map(is_invertible, letters)) and space.canonical.is_nonzero(coefficient)
 
 
+def is_certainly_invertible(matrix: Matrix) -> bool:
+    """As `is_invertible`, but also if it only equals a matrix that the claim inverts."""
+    canonical = matrix.space.canonical
+    if matrix.is_explicit:
+        return canonical.is_nonzero(determinant(matrix))
+    known = list(matrix.space.invertible.values())
+    return is_invertible(matrix) or any(canonical.plainly_equal(matrix, other) for other in known)
+
+
 def note_nonzero(space: Workspace, product: Expression) -> None:
     """The determinants that are factors of a nonzero product are of invertible matrices."""
     for factor in sympy.Mul.make_args(product):

@@ -14,7 +14,7 @@ from derive.prove.completion import Unsupported
 from derive.prove.integrals import Line, integrate
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
-from derive.prove.monomials import ZERO, by_exponent, is_explicit, terms_in
+from derive.prove.monomials import ZERO, by_exponent, is_explicit, must_converge, terms_in
 from derive.prove.scalars import Step, innermost_kink, slope
 from derive.prove.substitution import parts_of, value_at
 from derive.prove.workspace import DEFINITE
@@ -49,7 +49,7 @@ class Gaussian(Law):
 def _gaussian_mean(body: Expression, variable: Matrix, moments: tuple[Matrix, ...]) -> Expression:
     space = variable.space
     groups = by_exponent(space, body, parts_of(variable))
-    alone = len(groups) == 1 and space.assumes_defined
+    alone = must_converge(space, groups, parts_of(variable))
     return sympy.Add(
         *(_gaussian_term(*group, variable, moments, alone) for group in groups.items())
     )

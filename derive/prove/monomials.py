@@ -79,6 +79,28 @@ def by_exponent(
     return groups
 
 
+def must_converge(
+    space: Workspace, groups: dict[Expression, Expression], bases: Collection[Part]
+) -> bool:
+    """Whether an integral's being defined shows that its one exponential decays.
+
+    It does not if the factor could be 0 throughout.
+    """
+    if len(groups) != 1 or not space.assumes_defined or space.in_empty_range:
+        return False
+    return any(
+        all(_is_fixed_shape(factor, bases) for factor in sympy.Mul.make_args(piece))
+        and space.canonical.is_nonzero(constant)
+        for (_, piece), constant in terms_in(space, next(iter(groups.values())), bases).items()
+    )
+
+
+def _is_fixed_shape(factor: Expression, bases: Collection[Part]) -> bool:
+    """A power of a polynomial in the variables alone, which is 0 on no interval."""
+    base = factor.as_base_exp()[0]
+    return set(symbols_in(base)) <= set(bases) and base.is_polynomial() is True
+
+
 def joined(terms: Terms) -> Expression:
     return sympy.Add(*(c * factor * sympy.exp(u) for (u, factor), c in terms.items()))
 

@@ -236,7 +236,10 @@ class Model:
             range(len(vector.heights), len(joint.centre.heights)),
         )
         cross = joint.covariance.block(ours, theirs)
-        gain = cross @ inverse(joint.covariance.block(theirs, theirs))
+        # A conditional law jumps where this loses rank, so almost always invertible will not do.
+        spread = joint.covariance.block(theirs, theirs)
+        self.space.conditioned_on.append(spread)
+        gain = cross @ inverse(spread)
         surprise = stack([value for _, value in observed]) - joint.centre.block(theirs, [0])
         return laws.Gaussian(
             joint.centre.block(ours, [0]) + gain @ surprise,

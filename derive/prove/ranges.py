@@ -28,6 +28,13 @@ def between(space: Workspace, lower: Expression, upper: Expression) -> Part:
     return symbol
 
 
+def divides_safely(space: Workspace, formula: Expression, symbol: Part) -> bool:
+    """Whether the constant divisors of a closed form vanish only where continuity fills the gap."""
+    powers = sorted(formula.atoms(sympy.Pow), key=sympy.default_sort_key)
+    divisors = (x.base for x in powers if x.exp.is_negative and not x.base.has(symbol))
+    return all(map(space.canonical.is_generically_nonzero, divisors))
+
+
 def is_smooth(space: Workspace, expression: Expression, symbol: Part) -> bool:
     """Whether it has no pole, kink or branch point as the symbol moves over its range."""
     if symbol not in expression.free_symbols or expression == symbol:

@@ -14,6 +14,7 @@ from derive.language.traverse import contains
 from derive.prove import account, kernel
 from derive.prove.citations import bring_in
 from derive.prove.completion import Unsupported
+from derive.prove.inverses import is_certainly_invertible
 from derive.prove.proof import Proof
 from derive.prove.relations import establish
 from derive.prove.setting import Options, literal_sizes, set_up
@@ -22,6 +23,8 @@ from derive.prove.setting import Options, literal_sizes, set_up
 @lru_cache(256)
 def prove(goal: Goal) -> Proof | None:
     """A proof for every dimension and all values where both sides are defined, if one is found."""
+    if goal.relation.symbol == "computes":
+        return None
     for options, citations in _attempts(goal):
         with suppress(Unsupported, ZeroDivisionError, kernel.Rejected):
             if proof := _attempt(goal, options, citations):
@@ -71,6 +74,8 @@ def _attempt(goal: Goal, options: Options, citations: list[Citation]) -> Proof |
     while space.obligations:
         if not space.canonical.vanishes(space.obligations.pop()):
             return None
+    if not all(map(is_certainly_invertible, space.conditioned_on)):
+        return None
     if space.varied & space.tied:
         return None  # a root or a citation constrains variables that were taken to be free
     rewriting = space.canonical.rewriting

@@ -13,6 +13,7 @@ from derive.language import symbols as s
 from derive.language.calculus import Derivative
 from derive.language.goals import Goal, is_law, unnamed
 from derive.language.node import ONE, Node
+from derive.language.probability import Random
 from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
 from derive.language.shapes import block_sizes, shape
 from derive.language.traverse import bound_by, free_randoms, free_symbols, walk
@@ -150,7 +151,7 @@ def _consequences_in_finite_dimension(gap: Matrix) -> None:
 def _note_inverses(relation: Node, translator: Translator) -> None:
     """Translate the plain inverses first, so that elimination and derivatives can use them."""
     nodes = list(walk(relation))
-    if not any(isinstance(node, a.Block | a.Part | Derivative) for node in nodes):
+    if not any(isinstance(node, a.Block | a.Part | Derivative | Random) for node in nodes):
         return
     if any(bound_by(node) for node in nodes):
         return

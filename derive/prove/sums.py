@@ -9,6 +9,7 @@ from derive.prove.completion import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
 from derive.prove.monomials import ZERO, is_explicit, terms_in
+from derive.prove.ranges import divides_safely
 from derive.prove.scalars import slope
 from derive.prove.substitution import value_at
 from derive.prove.workspace import DEFINITE, Part, Workspace
@@ -53,8 +54,10 @@ def _closed_form(
     term, ratio = (x.xreplace({base: growth}) for x in (term, ratio))
     if multiplier is None:
         return _classical(space, term, ratio, k, *ends)
-    primitive = sympy.factor(multiplier).xreplace({base: growth}) * term
-    return _telescoped(space, term, ratio, primitive, k, *ends)
+    multiplier = sympy.factor(multiplier).xreplace({base: growth})
+    if not divides_safely(space, multiplier, k):
+        return _classical(space, term, ratio, k, *ends)
+    return _telescoped(space, term, ratio, multiplier * term, k, *ends)
 
 
 def _telescoped(

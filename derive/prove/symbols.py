@@ -74,7 +74,7 @@ class Symbols:
         if variable not in self.variables:
             structure = self.structures.get(variable, variable.structure)
             matrix = self.letters(variable, structure, interval_level(variable.interval))
-            if variable in self.constrained:
+            if variable in self.constrained or variable.whole:
                 self.space.tied |= matrix.depends
             if variable in self.rooted and structure in LEVELS and not matrix.is_explicit:
                 # A semidefinite matrix is the square of exactly one other, which is as free.

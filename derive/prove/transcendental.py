@@ -201,11 +201,14 @@ class Transcendental:
             return value ** int(power.p)
         # A fractional power is defined only of a nonnegative base.
         fractional = not isinstance(power, Ratio) and (isinstance(value, Ratio) or value > 0)
-        if fractional or canonical.signs.positivity(value):
+        # x^(n - 1) = x^n / x needs x to be nonzero, or free so that continuity covers x = 0.
+        splits = canonical.may_divide(value)
+        if fractional or (splits and canonical.signs.positivity(value)):
             return self.exp(power * self.log(value))
-        if exponent.is_integer and value:
+        if exponent.is_integer and splits:
             return self._whole_power(value, power)
-        return canonical.generator(("power", str(value), str(power)))
+        level = canonical.signs.positivity(value)
+        return canonical.generator(("power", str(value), str(power)), level)
 
     def _whole_power(self, value: Scalar, power: Scalar) -> Scalar:
         """A power such as c^(n - k) of a base of either sign."""

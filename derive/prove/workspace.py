@@ -59,6 +59,9 @@ class Workspace:
         self.assumes_defined = True  # False while a cited result has to be shown to be defined
         self.probes: set[str] = set()
         self.obligations: list[Matrix] = []  # still to be shown to vanish
+        self.conditioned_on: list[Matrix] = []  # covariances still to be shown invertible
+        self.in_empty_range = False  # inside an operator whose body may never be evaluated
+        self.divides_by_infinity = False  # so that no quotient is known to be nonzero
         self.rules: set[str] = set()
         self.at_base_point = False
         self.cache: dict[Hashable, Any] = {}
