@@ -57,6 +57,14 @@ def shape_or_none(node: Node) -> Shape | None:
         return None
 
 
+def is_misshapen(node: Node) -> bool:
+    try:
+        fit(node)
+    except (ShapeError, Meaningless) as error:
+        return isinstance(error, ShapeError)
+    return False
+
+
 def fitted(node: Node) -> Node:
     """With its 1 x 1 runs bracketed, if its shapes allow: a wrong line has a form too."""
     with suppress(ShapeError, Meaningless):
@@ -176,10 +184,16 @@ def _atom(node: Node, level: Level) -> Node:
     if isinstance(node, p.Covariance) and node.right is node.left:
         node = node.with_fields(right=None)
     if isinstance(node, a.Trace | a.Determinant) and level is Level.TIDIED:
-        turned = _turns(_terms(node.operand, level, False), isinstance(node, a.Trace))
-        operands = (*turned, _terms(node.operand, level, True))
-        return type(node)(min(map(_sum, operands), key=fingerprint))
+        turned = _turns(_terms(node.operand, level, False), _is_cyclic(node))
+        choices = (*turned, _terms(node.operand, level, True))
+        return type(node)(min(map(_sum, choices), key=fingerprint))
     return node.map_children(lambda child: _sum(_terms(child, level, False)))
+
+
+def _is_cyclic(node: a.Trace | a.Determinant) -> bool:
+    """A trace allows its factors to be rotated; a determinant does if they are square."""
+    shapes = map(shape_or_none, parts(node.operand))
+    return isinstance(node, a.Trace) or all(shape and shape[0] == shape[1] for shape in shapes)
 
 
 def _turns(terms: Terms, cyclic: bool) -> Iterator[Terms]:

@@ -126,7 +126,9 @@ def _rows(exercise: Exercise, original: str) -> list[str]:
     cuts = list(_RELATION.finditer(body))
     is_named = len(chain.links) > len(exercise.solution.steps) and bool(chain.head)
     if is_named:
-        start = f"{latex(chain.head)} {chain.links[0].relation} {latex(chain.links[0].side)}"
+        middles = (body[cuts[0].end() : cut.start()] for cut in cuts[1:])
+        value = _as_written(exercise, exercise.start, middles, chain.links[0].side)
+        start = f"{latex(chain.head)} {chain.links[0].relation} {value}"
     else:
         heads = (body[: cut.start()] for cut in cuts)
         start = _as_written(exercise, exercise.start, heads, chain.head)

@@ -17,7 +17,7 @@ from derive.language.node import Node
 from derive.language.printing import latex, relation_latex
 from derive.language.relations import Relation
 from derive.teach.exercises import Exercise
-from derive.teach.forms import form, parts
+from derive.teach.forms import form, is_misshapen, parts
 from derive.teach.requirements import WithoutExpression
 from derive.verdicts.goals import judge_relation
 from derive.verdicts.mutations import Mutation, mutations
@@ -237,7 +237,15 @@ class _Marker:
 
     @property
     def slips(self) -> int:
-        return len(self.wrong) - len(self.detours)
+        """The wrong steps, less those that fail only because of the line that they start from."""
+        pairs = zip(self.route, self.route[1:], strict=False)
+        inherited = [
+            out
+            for into, out in pairs
+            if into in self.detours
+            or (into in self.wrong and is_misshapen(self.relations[out].left))
+        ]
+        return len(set(self.wrong) - set(inherited))
 
     def edits(self, position: int) -> Iterator[Mutation]:
         return mutations(self.relations[position], self.claim.assumptions)
@@ -263,13 +271,18 @@ class _Marker:
         for position in self.route:
             line = self.relations[position].right
             if position in self.wrong:
-                mend = self.mend(position)
-                if mend is not None and mend.side == "right" and self.advances(mend.edited_side):
-                    return True
-                return position in self.detours
+                return position in self.detours or self.is_near_miss(position)
             if self.advances(line):
                 return True
         return False
+
+    def is_near_miss(self, position: int) -> bool:
+        """Whether one edit makes the step progress, or correct steps after it do the real work."""
+        mend = self.mend(position)
+        if mend is None or mend.side != "right":
+            return False
+        is_finished_later = self.slips == 1 and bool(self.breach(self.relations[position].right))
+        return is_finished_later or self.advances(mend.edited_side)
 
     def advances(self, line: Node) -> bool:
         return not self.same(line, self.exercise.start) and not self.question.breach(line)

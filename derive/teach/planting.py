@@ -14,7 +14,7 @@ from derive.language.printing import latex
 from derive.language.probability import Random
 from derive.language.relations import Relation
 from derive.language.shapes import Meaningless, ShapeError
-from derive.language.symbols import Named
+from derive.language.symbols import Dimension, Named, Variable
 from derive.language.traverse import rewrite, walk
 from derive.verdicts.goals import is_cheap, search
 from derive.verdicts.mutations import Mutation, mutations
@@ -88,6 +88,7 @@ class _Planter:
     def false_edits(self, position: int) -> Iterator[Mutation]:
         edits = list(islice(self.edits(position), _EDITS_PER_STEP))
         random.Random(f"{self.seed} {self.claim.id} {position}").shuffle(edits)
+        edits.sort(key=_is_glaring)
         return (edit for edit in edits if self.screen(edit.relation) == "fails")
 
     def carried(self, position: int, edit: Mutation) -> list[Step]:
@@ -112,14 +113,8 @@ class _Planter:
     def consequences(self, position: int, edit: Mutation) -> Iterator[Node]:
         """What a later line might become: the same replacement, or another edit of its kind."""
         line = self.relations[position].right
-        replaced = rewrite(line, lambda node: edit.new if node is edit.old else node)
-        # A replacement inside a defined name would not show on the page.
-        shown = [replaced] * (latex(replaced) != latex(line))
         akin = (other.edited_side for other in self.edits(position) if other.kind == edit.kind)
-        return chain(
-            (node for node in shown if _names(node) <= _names(line, edit.new)),
-            islice(akin, _CARRIERS_PER_EDIT),
-        )
+        return chain(_substituted(line, edit), islice(akin, _CARRIERS_PER_EDIT))
 
     def confirmed(self, steps: list[Step], position: int, edit: Mutation) -> Puzzle | None:
         """The puzzle, if the verifier refutes the planted step and passes every other."""
@@ -140,9 +135,23 @@ class _Planter:
         return Puzzle(ClaimResult(shown, ordered), position, edit.kind, latex(edit.original.right))
 
 
+def _is_glaring(edit: Mutation) -> bool:
+    """An edit of the whole line, or a size that appears from nowhere, is seen without thought."""
+    appeared = set(walk(edit.new)) - set(walk(edit.original))
+    return len(edit.path) == 1 or any(isinstance(node, Dimension) for node in appeared)
+
+
 def _with(step: Step, relation: Relation) -> Step:
     return replace(step, relation=relation, readings=())
 
 
+def _substituted(line: Node, edit: Mutation) -> Iterator[Node]:
+    """The line with the edit made throughout, unless that would reach where it cannot show."""
+    if not any(getattr(node, "variable", None) is edit.old for node in walk(line)):
+        replaced = rewrite(line, lambda node: edit.new if node is edit.old else node)
+        if replaced is not line and _names(replaced) <= _names(line, edit.new):
+            yield replaced
+
+
 def _names(*lines: Node) -> set[Node]:
-    return {node for node in walk(*lines) if isinstance(node, Named | Random)}
+    return {node for node in walk(*lines) if isinstance(node, Named | Random | Variable)}

@@ -29,6 +29,8 @@ def read(latex):
         (r"x^\top S y", r"y^\top S x", Level.TIDIED),
         (r"(A B^{-1})^\top", r"B^{-\top} A^\top", Level.TIDIED),
         (r"\operatorname{tr}(A B S)", r"\operatorname{tr}(S A B)", Level.TIDIED),
+        (r"\det(A B)", r"|B A|", Level.TIDIED),
+        (r"\det(x y^\top)", r"\det(y^\top x)", None),
         ("A B", "B A", None),
         ("A (B + S)", "A B + A S", None),
         ("(A B)^{-1}", "B^{-1} A^{-1}", None),
