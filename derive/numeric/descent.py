@@ -8,6 +8,7 @@ from random import Random
 
 from flint import arb, fmpq
 
+from derive.language.relations import STRICT
 from derive.language.symbols import Variable
 from derive.numeric import values as v
 from derive.numeric.draws import Bounds
@@ -188,6 +189,13 @@ class _Walker:
         self.step = min(8.0, max(0.5 * self.step, min(2 * self.step, 2 * moved)))
         self.trail.append(self.at)
 
+    def touches(self) -> bool:
+        """Whether it has come to rest, well inside the ranges, where the two sides all but meet."""
+        margin, sizes = self.best.margin, self.best.sizes
+        if margin is None or sizes is None or self.step > 1e-4 or max(map(abs, self.at)) > 3:
+            return False
+        return bool(margin < 2**-40 * (max(sizes) if min(sizes) > 0 else 1))
+
     def run(self, cost: int) -> None:
         limit = self.search.cost + cost
         while self.search.cost < limit and self.step > 1e-9:
@@ -201,11 +209,15 @@ def descend(search: Search, cost: int) -> None:
     walkers = [_Walker(search, start, i % 4 != 3, rng) for i, start in enumerate(starts)]
     walkers = [walker for walker in walkers if walker.at]
     limit = search.cost + cost
+    # A hypothesis may exclude just the point of contact, as x != y does.
+    is_strict = search.goal.relation.symbol in STRICT and not search.goal.hypotheses
     for share in (0.5, 0.6, 1.0):
         allowance = (limit - search.cost) * share / max(1, len(walkers))
         for walker in walkers:
             walker.run(int(allowance))
             _try_fractions(search, walker.best.point)
+            if is_strict and walker.touches():
+                search.tie = search.tie or walker.best
         walkers = [walker for walker in walkers if walker.step > 1e-9]
         walkers.sort(key=lambda walker: _height(walker.best, True))
         walkers = walkers[: (len(walkers) + 1) // 2]

@@ -159,9 +159,9 @@ def _look_closer(search: Search) -> None:
     if not sized or search.goal.relation.symbol not in INEQUALITIES or search.goal.hypotheses:
         return
     flat = all(s.columns == 1 for s in sampler.symbols if isinstance(s, Variable))
-    limit = search.cost + (100_000 if flat else 10_000)
-    for n in (12, 30) if flat else (12,):
-        for _ in range(8):
+    limit = search.cost + (400_000 if flat else 60_000)
+    for n, draws in ((12, 8), (30, 6), (128, 6)) if flat else ((12, 8), (24, 6)):
+        for _ in range(draws):
             if search.cost < limit:
                 search.test(sampler.draw(first.sizes | dict.fromkeys(sized, n), "special"))
 
