@@ -39,6 +39,8 @@ def _stage(question: Question, limit: Limit, trial: Trial, meter: Meter, number:
     last = readings[-1]
     gaps = (np.abs(last.gap) if question.is_equation else np.maximum(last.gap, 0)).max(ENTRIES)
     noise = last.standard_error.max() + 1e-11 * last.scale.max()
+    if has_jumps(question.relation.left) or has_jumps(question.relation.right):
+        noise += 1e-12  # a chance this small may be out of a small sample's reach altogether
     if not last.run.sampled:
         noise += np.abs(last.gap - readings[0].gap).max()
     rate = 1.0
@@ -114,7 +116,7 @@ def compare_in_the_limit(question: Question, trial: Trial, meter: Meter) -> Find
     if not far and _is_settled(near[-3:]):
         if smooth and converging and not families(relation):
             return _failure(near[-1], limit, "The gap has stopped falling.")
-        return Finding("suspect", near[-1].gap)
+        return Finding("apart", near[-1].gap)
     return Finding("blunt")
 
 

@@ -183,7 +183,8 @@ def extended(
     if len(charts) > len(FEWEST):
         raise TooLarge(f"an integral has more than {len(FEWEST)} dimensions")
     fewest = FEWEST[len(charts) - 1] * 1.35**run.level
-    count = int(max(fewest, min(room ** (1 / len(charts)), 100 * 1.5**run.level)))
+    most = (100 if len(charts) == 1 else 44) * 1.4**run.level
+    count = int(max(fewest, min(room ** (1 / len(charts)), most)))
     if switches is not None and len(charts) <= 2:
         return _with_pieces(mesh, charts, count, switches)
     return _with_product_rule(mesh, charts, count)

@@ -28,6 +28,7 @@ from derive.numeric.stochastic.trials import FINITE_STYLES, Trial, choose_recipe
 
 POINT_WORK = 40_000  # of drawing one point
 _STYLES = ("points", "mixture", "extreme", "skewed", "pair", "outlier", "bell", "simple", "heavy")
+EASY_STYLES = ("mixture", "points", "bell", "extreme")  # to try where another said nothing
 _RARE_STYLES = {6: "narrow", 9: "constant"}  # by turn
 _SCALES: tuple[Scale, ...] = ("small", "moderate", "wide", "special", "moderate")
 _SAMPLE_SIZES = (6, 2, 24, 3, 1, 10)

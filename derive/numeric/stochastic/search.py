@@ -15,7 +15,7 @@ from derive.numeric.stochastic.comparison import Finding, Question, compare
 from derive.numeric.stochastic.figures import figure
 from derive.numeric.stochastic.frames import Meter
 from derive.numeric.stochastic.limits import compare_in_the_limit
-from derive.numeric.stochastic.planning import EFFORTS, Planner
+from derive.numeric.stochastic.planning import EASY_STYLES, EFFORTS, Planner
 from derive.numeric.stochastic.questions import has_two_readings, is_about_laws, questions
 from derive.numeric.stochastic.samples import judge_by_sampling
 from derive.numeric.stochastic.shrinking import shrunk
@@ -72,9 +72,10 @@ class Search:
         planner, begun = self.planner, 0
         for sizes in planner.basic_sizes():
             before, work = len(self._held), self.meter.work
-            for _ in range(5):
-                yield planner.trial(sizes, "moderate", next(planner.styles))
-                if len(self._held) > before or self.meter.work - work > 4 * self.effort.work:
+            for attempt, style in enumerate((next(planner.styles), *EASY_STYLES)):
+                yield planner.trial(sizes, "moderate", style)
+                costly = attempt and self.meter.work - work > 4 * self.effort.work
+                if len(self._held) > before or costly:
                     break
             begun += 1
         for sizes in planner.larger_sizes():
