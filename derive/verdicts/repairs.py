@@ -43,7 +43,7 @@ def find_repair(
     if symbol := NOT_STRICT.get(step.relation.symbol):
         weak = step.relation.with_fields(symbol=symbol)
         if judge_relation(weak, claim.assumptions, step.citations, seed).passed:
-            return f"it holds with ${relation_latex(weak)}$: the two sides can be equal"
+            return f"it holds with ${relation_latex(weak)}$, but not strictly"
     # A left side that the previous step vouches for is not where the slip is.
     vouched = step.continues and position > 0 and results[position - 1].passed
     sides: tuple[Side, ...] = ("right",) if vouched else ("right", "left")
