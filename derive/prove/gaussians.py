@@ -62,7 +62,7 @@ def integral(exponent: Expression, factor: Expression, variable: Matrix, alone: 
     slope = gradient(exponent, variable)
     precision = -jacobian(slope, variable)
     if definite.positivity(precision) < DEFINITE:
-        if not alone or not precision.depends.isdisjoint(space.local):
+        if not alone or precision.depends & space.local or definite.positivity(-precision):
             raise Unsupported("the Gaussian integral is not known to converge")
         definite.declare(precision, DEFINITE)
     space.use("gaussian-integral")
