@@ -6,10 +6,14 @@ from dataclasses import replace
 from derive.language.node import ONE, Node
 
 from .context import shape_of
-from .sentences import RESTRICTING, Mention
+from .english import (
+    RESTRICTING,
+)
+from .sentences import Mention
 from .statements import Statement, Subject, statements
 from .tex import tokenize
-from .tokens import Token, latex, normalise
+from .tokens import Token, latex
+from .typography import normalise
 
 # What an adjective says of a square matrix, any matrix, a vector or a scalar X.
 ADJECTIVES = {

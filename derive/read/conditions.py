@@ -40,10 +40,12 @@ def spared(steps: list[Step], chain: Chain, is_first: bool, lead: str) -> list[S
 
 
 def _sets_a_symbol(relation: Relation) -> bool:
-    """Whether a lone declared symbol is set to something without it."""
+    """Whether a lone declared symbol is set to something without it, or is updated."""
     left, right = relation.left, relation.right
     if relation.symbol == "sim":
         return False
+    if isinstance(right, a.Add) and right.terms[:-1] == (left,) and hasattr(left, "name"):
+        return relation.symbol == "="  # an algorithm's update, w = w - a g
     is_reversed = relation.symbol == "=" and isinstance(right, s.Variable)  # A x = b
     return _is_absent(left, right) or (
         is_reversed and _is_absent(right, left) and not contains(left, COMPUTING)

@@ -88,7 +88,7 @@ def is_new(scope: Scope, head: Head, body: Sequence[Token]) -> bool:
     if head.arguments:
         return _is_new_function(context, head)
     value, other = _attempt(context, head.tokens), partial(_attempt, context, body)
-    if value is None:
+    if value is None or isinstance(value, s.Variable):
         is_square = latex(head.name.label) == "2"  # s^2 names a variance only if that can be read
         return not context.is_operator(Factor(head.tokens[0])) and not (
             is_square and other() is None
@@ -143,7 +143,9 @@ def define(
     check_limits(value)
     if place.origin != "directive":
         require_shape(value)
-    doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(context.met - {"zero", "rate"})
+    doubts = context.doubts + [AMBIGUOUS.format(title)] * bool(
+        context.met & {"reach", "slash", "derivative"}
+    )
     symbols, index = free_symbols(value), s.Index(latex(head.name.selector))
     meaning: Meaning = s.Named(title, value)
     if index in symbols:

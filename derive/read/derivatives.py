@@ -15,7 +15,7 @@ from .context import Context, Run, shape_of
 from .errors import Undeclared, Unreadable
 from .names import TRANSPOSES, Name, as_name, name_of
 from .scope import Function
-from .syntax import Factor, Fraction, Group, Listing, Sum, Term, product
+from .syntax import Factor, Fraction, Group, Listing, Sum, Term, bracketed, product
 from .tokens import Token, latex, split
 from .values import at_values, is_random_name, value_of
 
@@ -230,3 +230,16 @@ def _moving_variable(context: Context, read: Callable[[], Node]) -> Name:
         return _only_variable(context, read(), "the bar")
     except Undeclared as error:
         return Name(error.name)
+
+
+def over_the_sum(node: Sum) -> Sum | None:
+    r"""`\nabla_x a + b` as `\nabla_x (a + b)`, unless brackets or a second derivative forbid it."""
+    first, *others = node.terms
+    sign, *body = first.factors
+    if not others or not body or not _starts_derivative(sign):
+        return None
+    is_closed = len(body) == 1 and isinstance(body[0].atom, Group) and not body[0].scripts
+    if is_closed or any(_starts_derivative(factor) for term in others for factor in term.factors):
+        return None
+    whole = bracketed(Sum((Term(False, tuple(body)), *others)))
+    return Sum((Term(first.negative, (sign, whole)),))

@@ -14,7 +14,8 @@ from .names import mentioned
 from .scope import Place, Scope
 from .statements import DEFINING, Statement, statements
 from .steps import Marks
-from .tokens import Token, latex, normalise, split
+from .tokens import Token, latex, split
+from .typography import normalise
 
 ROLES = ("given", "define", "skip")
 OWN_WORDS = ("let", "assume", "reset", "in", "within", "layout", "pointwise", *ROLES)
@@ -65,9 +66,9 @@ def unknown_word(word: str, others: Collection[str]) -> str:
 def stated(scope: Scope, directive: Directive, restricted: bool) -> tuple[Scope, list[str]]:
     """The scope after a `let` or an `assume`, and what could not be read of it."""
     place, fresh, complaints = Place(directive.file, directive.line, "directive"), set[str](), []
-    for said in _statements(scope, directive, restricted):
+    for said in _statements(directive):
         try:
-            if restricted and not _defines_new_name(scope, said):
+            if restricted and not _defines_own_name(scope, said, place.file):
                 continue
             if directive.word == "assume":
                 scope = assume(scope, said, place)
@@ -79,19 +80,17 @@ def stated(scope: Scope, directive: Directive, restricted: bool) -> tuple[Scope,
     return scope, complaints
 
 
-def _statements(scope: Scope, directive: Directive, restricted: bool) -> Iterator[Statement]:
+def _statements(directive: Directive) -> Iterator[Statement]:
     for index, said in enumerate(statements(arguments(directive))):
         is_short = index == 0 and directive.word in SHORTHANDS
         yield replace(said, words=said.words | {directive.word}) if is_short else said
 
 
-def _defines_new_name(scope: Scope, said: Statement) -> bool:
-    head = (
-        head_of(said.sides[0])
-        if said.relations[:1] and said.relations[0] in (*DEFINING, "=")
-        else None
-    )
-    return head is not None and is_new(scope, head, said.sides[1])
+def _defines_own_name(scope: Scope, said: Statement, file: str) -> bool:
+    head = head_of(said.sides[0]) if set(said.relations[:1]) & {*DEFINING, "="} else None
+    if head is None:
+        return False
+    return scope.defined_in(file, str(head.name)) or is_new(scope, head, said.sides[1])
 
 
 def _without(

@@ -36,6 +36,7 @@ class DisplayReader:
     restricted: bool = False
     doubt: str = ""  # from the words that lead up to it
     previous: Sequence[Token] = ()  # the last side of the display before
+    answer_after: int | None = None  # in an answer, the line of the answer before it, or 0
     claims: list[Claim] = field(default_factory=list)
     definitions: list[Notice] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
@@ -104,7 +105,8 @@ class DisplayReader:
             return
         if not self.restricted:
             steps = conditions.spared(steps, chain, is_first, self.doubt)
-            self._note_setting(chain, steps[0], place) if is_first else None
+            if is_first:
+                self._note_setting(chain, steps[0], place)
         assumptions = scope.assumptions_for([s.relation for s in steps if s.relation is not None])
         name = chain.label or chain.tag or ""
         self.claims.append(Claim(name, tuple(steps), assumptions, file=self.file, line=chain.line))
@@ -114,7 +116,9 @@ class DisplayReader:
         marked = first.relation == "=" and self.marks.role == "define"
         explicit = (first.relation in DEFINING or marked) and not self.restricted
         head = head_of(chain.head) if first.relation in (*DEFINING, "=") else None
-        if head and (explicit or is_new(self.scope, head, first.side)):
+        if head and (
+            explicit or self._is_reused(head, first) or is_new(self.scope, head, first.side)
+        ):
             values = [first.side]
             for link in chain.links[1:]:
                 if link.relation != "=":
@@ -125,6 +129,17 @@ class DisplayReader:
         if marked:
             self._warn(place, f"`{latex(chain.head)}` is not a name, so it was not defined")
         return explicit and first.relation != r"\equiv"  # of notation, as in N(0, 1)(x) := ...
+
+    def _is_reused(self, head: Head, link: Link) -> bool:
+        """A student may define their own name again, but an answer may also start from it."""
+        binding = self.scope.find(str(head.name))
+        if not (self.restricted and binding and binding.place.file == self.file):
+            return False
+        return (
+            link.relation != "="
+            or self.answer_after is None
+            or binding.place.line <= self.answer_after
+        )
 
     def _define(self, head: Head, values: list[list[Token]], place: Place, inferred: bool) -> None:
         """Defines the name as the first of its equal values that can be read."""
@@ -168,7 +183,8 @@ class DisplayReader:
     def _note_setting(self, chain: Chain, first: Step, place: Place) -> None:
         r"""After `y = X\beta`, with `y` declared, later steps may be relying on that equation."""
         head = head_of(chain.head) if chain.links[0].relation == "=" else None
-        if head is None or head.arguments:
+        is_claim = first.relation is not None and first.doubt != conditions.CONDITION
+        if head is None or head.arguments or is_claim:
             return
         name, value = str(head.name), chain.links[0].side
         is_declared = isinstance(self.scope.meaning(name), Variable | Random)

@@ -21,7 +21,7 @@ from .scope import Scope
 from .sources import Part, Source, find_documents, load
 from .steps import Marks, read_side
 from .tex import tokenize
-from .tokens import normalise
+from .typography import normalise
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def read_documents(
         os.path.realpath(name)
         for path, scanner in scanned.items()
         for name in scanner.sources
-        if name != str(path)
+        if name != str(path) and name not in scanner.preamble
     }
     seen: Counter[str] = Counter()
     return [

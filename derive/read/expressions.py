@@ -19,6 +19,7 @@ from .names import MARKS, TRANSPOSES, Name, key, name_of
 from .scope import Densities, Function
 from .syntax import Binomial, Factor, Fraction, Group, Matrix, Root, Sum, call_name, only
 from .tokens import Token, latex
+from .values import capital, value_of
 from .vocabulary import GREEK, OPERATOR_WORDS
 
 CONSTANTS = {"e": s.E, r"\mathrm{e}": s.E, r"\pi": s.PI, r"\infty": s.INFINITY}
@@ -27,9 +28,7 @@ NORMS = {"": "", "2": "2", "1": "1", r"\infty": "inf"} | dict.fromkeys(
     ("F", r"\mathrm{F}", r"\mathsf{F}", r"\mathcal{F}", r"\mathrm{Fro}", r"\mathrm{fro}"), "F"
 )
 CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", "|": "|", r"\|": r"\|"}
-SPELLED = sorted(
-    OPERATOR_WORDS | {w for w in probability.LAWS if len(w) > 1}, key=len, reverse=True
-)
+SPELLED = OPERATOR_WORDS | {word for word in probability.LAWS if len(word) > 2}
 
 
 def multiplied(factors: Sequence[Node]) -> Node:
@@ -39,6 +38,8 @@ def multiplied(factors: Sequence[Node]) -> Node:
 class Expressions(Context):
     def expression(self, node: Sum) -> Node:
         terms: list[Node] = []
+        if (wider := derivatives.over_the_sum(node)) and self.flips("sum"):
+            node = wider
         for term in integrals.join_integrands(node.terms) if len(node.terms) > 1 else node.terms:
             factors = derivatives.under_bar(term.factors)
             if terms and factors is not term.factors:
@@ -61,7 +62,10 @@ class Expressions(Context):
             elif joint:
                 factors = self._joined(joint, factors, self.operand(run))
             else:
+                is_bracketed = run.bracket is not None
                 factors.append(self.operand(run))
+                if is_bracketed and not run and isinstance(factors[-1], s.Number):
+                    self.doubts.append(rf"({factors[-1]}) may be an equation's number: use `\tag`")
         if len(factors) > 1 and any(map(is_law, factors)):
             raise Unreadable("a distribution stands in a product: evaluate it at a point")
         return multiplied(factors)
@@ -137,17 +141,17 @@ class Expressions(Context):
         """Joins the letters of `tr(A)` or `Var[X]`, typed without a backslash."""
         if len(run.ahead.name) != 1 or run.ahead.scripts:
             return
-        letters = ""
+        letters: list[Factor] = []
         for factor in islice(run, 12):
-            if len(factor.name) != 1 or (letters and factor.joint):
+            if len(factor.name) != 1 or (letters and (factor.joint or letters[-1].scripts)):
                 break
-            letters += factor.name
-            if factor.scripts:
-                break
-        if letters in SPELLED and any(self.peek(letter) is None for letter in letters):
-            taken = [run.next() for _ in letters]
-            word = Token("NAME", rf"\mathrm{{{letters}}}", 0)
-            run.push(Factor(word, taken[-1].scripts, taken[0].joint))
+            letters.append(factor)
+        word = "".join(letter.name for letter in letters)
+        if word in SPELLED and any(self.peek(name_of(letter)) is None for letter in letters):
+            for _ in letters:
+                run.next()
+            name = Token("NAME", rf"\mathrm{{{word}}}", 0)
+            run.push(Factor(name, letters[-1].scripts, letters[0].joint))
 
     def _group(self, group: Group, scripts: Sequence[Token]) -> Node:
         if group.opener == r"\left." or derivatives.has_limits(group, scripts):
@@ -279,6 +283,8 @@ class Expressions(Context):
             raise Unreadable(
                 f"`{stem}` is not a known command: define it, or pass `--preamble FILE`"
             )
+        if not run.bracket and (random := capital(self, str(name))) is not None:
+            return self.scripted(value_of(random).with_fields(name=str(name)), name.rest)
         if not run.bracket and (density := self._only_density(str(name))) is not None:
             return density
         if re.fullmatch(r"\\mathrm\{\w{2,}\}", stem) and (run.bracket or "arg" in stem):
@@ -296,6 +302,10 @@ class Expressions(Context):
         ]
         return found[0] if len(found) == 1 and isinstance(found[0], Node) else None
 
+    def _dimensions(self) -> list[s.Dimension]:
+        meanings = (binding.meaning for binding in self.scope.names.values())
+        return [meaning for meaning in meanings if isinstance(meaning, s.Dimension)]
+
     def _filled(self, name: Name) -> Node:
         """An identity, or a matrix of zeros or ones, with the size in its subscript if any."""
         if name.primes:
@@ -309,6 +319,8 @@ class Expressions(Context):
                 value = s.number(0) if self.flips("zero") else value
         elif "1" in name.stem and columns == ONE:
             value = a.Ones(rows)
+        elif "1" in name.stem and rows is None and len(sizes := self._dimensions()) == 1:
+            value = a.Ones(sizes[0].size)
         else:
             raise Unreadable(f"the size of ${name}$ is not clear: write it as ${name.stem}_n$")
         return self.scripted(value, name.rest)

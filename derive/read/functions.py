@@ -15,6 +15,7 @@ from .names import Name, key
 from .scope import Function
 from .syntax import Factor
 from .tokens import Token, latex
+from .vocabulary import words
 
 
 def _applied(function: str) -> Callable[[Node], Node]:
@@ -25,22 +26,7 @@ def _ratio(above: str | None, below: str) -> Callable[[Node], Node]:
     return lambda x: a.Quotient(_applied(above)(x) if above else s.number(1), _applied(below)(x))
 
 
-_PLAIN = [
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "arcsin",
-    "arccos",
-    "arctan",
-    "erf",
-    "sigmoid",
-    "sign",
-]
+_PLAIN = words("exp log sin cos tan sinh cosh tanh arcsin arccos arctan erf sigmoid sign")
 _WORDS: dict[str, Callable[[Node], Node]] = {
     **{word: _applied(word) for word in _PLAIN},
     **dict.fromkeys(("tr", "Tr", "trace", "Trace"), a.Trace),
@@ -70,8 +56,11 @@ def argument(context: Context, run: Run) -> tuple[Node, Sequence[Token]]:
         if len(inside) != 1:
             raise Unreadable("a function of one argument is given several")
         needs_brackets = isinstance(inside[0], a.Add | a.Mul) and group.opener == "("
-        if scripts and needs_brackets and context.flips("power"):
-            return context.scripted(inside[0], scripts), ()
+        if needs_brackets and (scripts or _goes_on(context, run)) and context.flips("bracket"):
+            factors = [context.scripted(inside[0], scripts)]  # E(X - m)^2, tr(A + B)C
+            while _goes_on(context, run):
+                factors.append(context.operand(run))
+            return (factors[0] if len(factors) == 1 else a.Mul(tuple(factors))), ()
         return inside[0], scripts
     if run.ahead.joint:
         raise Unreadable(f"a function is followed by `{run.ahead.joint}`, not by its argument")

@@ -15,6 +15,7 @@ from .literals import check_limits
 from .names import as_name, key, mentioned
 from .probability import SYMBOLS
 from .scope import Family, Place, Scope
+from .sets import bounds
 from .statements import DEFINING, Statement, subjects
 from .tokens import Token, latex, outermost, split
 from .values import is_random_name
@@ -82,14 +83,6 @@ def _assume_one(
         refined = _refined(scope, fact, uses) if refining and len(facts) == 1 else None
         scope = refined or scope.assume(fact, place, uses)
     return scope
-
-
-def bounds(value: Node, interval: s.Interval) -> list[Relation]:
-    ends = (
-        (interval.lower, ">" if interval.lower_open else ">="),
-        (interval.upper, "<" if interval.upper_open else "<="),
-    )
-    return [Relation(value, symbol, end) for end, symbol in ends if end is not None]
 
 
 def _membership(value: Node, domain: sets.Domain) -> list[Relation]:

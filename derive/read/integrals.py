@@ -17,7 +17,7 @@ from .errors import Undeclared, Unreadable
 from .names import Name, as_name, name_of
 from .syntax import Factor, Fraction, Sum, Term, bracketed, product
 from .tokens import Token, split
-from .values import is_random_name, value_of
+from .values import capital, is_random_name, value_of
 
 INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 
@@ -122,7 +122,7 @@ def _ranges(
     context: Context, name: str, below: Sequence[Token], above: Sequence[Token]
 ) -> list[tuple[s.Variable, tuple[Node, Node]]]:
     """The variable and its limits; with limits written, a scalar if that fits."""
-    declared = context.peek(name)
+    declared = context.peek(name) or capital(context, name)
     declared = (
         value_of(declared) if isinstance(declared, Node) and is_random_name(declared) else declared
     )

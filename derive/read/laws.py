@@ -42,6 +42,8 @@ def declare_random(scope: Scope, said: Statement, place: Place) -> Scope:
         raise Unreadable(f"`{latex(said.sides[0])}` is not a list of names")
     scope = with_sizes(scope, (), names, place)
     law, scope = _law(scope, said, place)
+    if place.origin != "directive" and (refined := _with_covariance(scope, law)):
+        law, scope = _law(refined, said, place)
     given = [token for part in split(said.sides[0], "|")[1:] for token in part]
     uses = mentioned([*said.sides[1], *given], scope.names) - {key(name.title) for name in names}
     stated = place.origin == "directive" or said.relations[0] == IID or bool(said.words)
@@ -133,3 +135,18 @@ def is_undrawn(scope: Scope, subject: Subject) -> bool:
         binding = scope.find(subject.title)
         return bool(binding and binding.place.origin != "directive")
     return not isinstance(old, Node) or isinstance(old, s.Variable | s.Dimension)
+
+
+def _with_covariance(scope: Scope, law: Node) -> Scope | None:
+    """A matrix that prose only gave a shape is semidefinite once it serves as a covariance."""
+    matrix = law.covariance if isinstance(law, p.Normal) else None
+    if (
+        not isinstance(matrix, s.Variable)
+        or matrix.symmetric
+        or not matrix.rows == matrix.columns != ONE
+    ):
+        return None
+    binding = scope.find(matrix.name)
+    if not binding or binding.meaning is not matrix or binding.place.origin == "directive":
+        return None
+    return scope.refine(key(binding.name), matrix, matrix.with_fields(structure="semidefinite"))

@@ -1,6 +1,7 @@
 """Numbers as written, and the limits that keep a literal from exhausting a judge."""
 
 import math
+import re
 from fractions import Fraction
 from functools import lru_cache
 
@@ -10,9 +11,10 @@ from derive.language import algebra as a
 from derive.language import symbols as s
 from derive.language.node import Node, Size
 from derive.language.operators import size_of
-from derive.language.traverse import CACHE_SIZE, walk
+from derive.language.traverse import CACHE_SIZE, free_symbols, walk
 
 from .errors import MAX_DIGITS, MAX_DIMENSION, MAX_EXPONENT, MAX_EXPRESSION_NODES, Unreadable
+from .vocabulary import NAME_COMMANDS
 
 TOO_LONG = f"a number in it is over the limit of {MAX_DIGITS:,} digits"
 
@@ -58,6 +60,16 @@ def check_limits(root: Node) -> None:
                 f"unfolded, it is over the limit of {MAX_EXPRESSION_NODES:,} operations"
             )
         constant(node)
+        _check_name(getattr(node, "name", ""))
+    for symbol in free_symbols(root):
+        _check_name(symbol.name)
+
+
+@lru_cache(CACHE_SIZE)
+def _check_name(name: str) -> None:
+    for part in re.findall(r"\\[a-zA-Z]+|\\.?|[#%&$~]|\^\^", name):
+        if part not in NAME_COMMANDS:
+            raise Unreadable(f"`{part}` cannot be part of a name: define it, or pass `--preamble`")
 
 
 @lru_cache(CACHE_SIZE)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 QUOTE_MARKS = re.compile(r"^(?: {0,3}>)+")
 DOUBLE_DOLLARS = re.compile(r"\$\$([^$]+)\$\$")
-STATES_SOMETHING = re.compile(r"[=<>]|\\(le|ge|sim|prec|succ|propto|approx)")
+STATES_SOMETHING = re.compile(r"[=<>]|\\(le|ge|ne|sim|prec|succ|propto|approx)")
 SINGLE_DOLLARS = re.compile(r"(?<![\\$])\$[^$\s][^$\n]*\$(?![$\d])")
 
 

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from .blocks import INLINE, Block, Directive, Formula, Notice, ParagraphBreak, Prose
 from .errors import Unreadable
 from .sentences import Sentence, sentences
-from .tokens import Token, normalise, outermost
+from .tokens import Token, outermost
+from .typography import normalise
 
 # Words just before a display that present it as something to be met, not as an identity.
 LEADS_TO_CONDITION = re.compile(
-    r"\b(?:(solv(?:e|es|ing)|solutions? (?:of|to)|satisf\w+|such that|subject to|s\.t\.|suppose|"
+    r"\b(?:(solv(?:e|es|ing)|solutions? (?:of|to)|(?:must|that|which|to) satisf\w+|satisfying|"
+    r"such that|subject to|s\.t\.|suppose|"
     rf"assum(?:e|ing)|requir\w+|constraints?)\b(?:(?!then|have|get)[^.,{INLINE}]){{0,40}}"
     r"|(iff?|conditions?(?: is| are| reads?)?)\W*"
     r"|(to zero|to 0|normal equations|stationar\w+)\b[^.]{0,60})$",
@@ -99,7 +101,11 @@ def _text(prose: Prose, before: list[Item]) -> Text:
             tokens = [] if formula.error else normalise(formula.tokens)
         formulas.append((tokens, formula.line))
     read = sentences(prose.text, formulas)
-    if read and read[0].qualifies and before and _continues_sentence(prose):
+    if (
+        read
+        and before
+        and (read[0].refers_back or (read[0].qualifies and _continues_sentence(prose)))
+    ):
         start = len(before)
         while start and isinstance(before[start - 1], Equations):
             start -= 1

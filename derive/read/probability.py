@@ -16,9 +16,10 @@ from .context import Context, Run, lone_name
 from .errors import Undeclared, Unreadable
 from .names import Name, as_name, key
 from .scope import Densities
+from .sets import bounds, domain_of
 from .syntax import Group, Listing, Sum, parse_listing
 from .tokens import Token, latex, split
-from .values import DISCRETE, is_random_name
+from .values import DISCRETE, capital, is_random_name
 
 SYMBOLS = {spelling: symbol for symbol, spelling in RELATIONS.items() if symbol != "computes"}
 LAWS = {
@@ -146,6 +147,10 @@ def _commas(listing: Listing) -> tuple[Sum | syntax.Relation, ...]:
 
 
 def relations(context: Context, item: syntax.Relation) -> list[Node]:
+    if item.relations == (r"\in",) and (factor := item.sides[1].lone):
+        domain = domain_of(context, factor) if isinstance(factor.atom, Group) else None
+        if domain and not domain.whole and domain.interval is not s.REALS:
+            return [*bounds(context.expression(item.sides[0]), domain.interval)]
     sides = [context.expression(side) for side in item.sides]
     if stray := [r for r in item.relations if r not in ("=", "<", ">", r"\le", r"\ge", r"\ne")]:
         raise Unreadable(f"`{stray[0]}` is not read in an event: use inequalities")
@@ -161,23 +166,14 @@ def conditions(context: Context, listing: Listing | None) -> tuple[Node, ...]:
             found += relations(context, item)
             continue
         node = context.expression(item)
-        if not free_randoms(node) and (capital := _capital(context, item)) is not None:
-            node = Relation(capital, "=", node)
+        if not free_randoms(node) and (whole := capital(context, lone_name(item))) is not None:
+            node = Relation(whole, "=", node)
         found.append(node)
     if constants := [node for node in found if not free_randoms(node)]:
         context.doubts.append(
             rf"${constants[0]}$ is given but is not random: add `derive: let ... \sim ...`"
         )
     return tuple(node for node in found if free_randoms(node))
-
-
-def _capital(context: Context, item: Sum | syntax.Relation) -> Node | None:
-    """The random variable `X` of which `x` is a value."""
-    name = lone_name(item) or ""
-    meaning = context.peek(
-        re.sub(r"(?<![\\a-zA-Z])[a-z](?![a-zA-Z])", lambda m: m[0].upper(), name, count=1)
-    )
-    return meaning if isinstance(meaning, Node) and is_random_name(meaning) else None
 
 
 def _averaged(
@@ -379,7 +375,11 @@ def _named_variable(context: Context, item: Sum | syntax.Relation) -> Node:
     if is_random_name(node) or (isinstance(node, a.Member) and free_randoms(node)):
         return node
     outer = context.scope.meaning(key(lone_name(item) or "?"))
-    named = outer if isinstance(outer, Node) and is_random_name(outer) else _capital(context, item)
+    named = (
+        outer
+        if isinstance(outer, Node) and is_random_name(outer)
+        else capital(context, lone_name(item))
+    )
     if named is None:
         raise Unreadable(rf"${node}$ names no random variable: add `derive: let {node} \sim ...`")
     return named

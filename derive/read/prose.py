@@ -1,104 +1,49 @@
 """Turns what a sentence says into declarations and hypotheses or, where unclear, into doubts."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from derive.language import symbols as s
 from derive.language.node import SCALAR, Node
 
 from . import sets
 from .adjectives import adjectives_for, described_statements, template, unread_words
+from .changes import Change, unclear_words
 from .citations import cited
 from .conditions import set_to
 from .context import shape_of
 from .declarations import declare, declare_in
 from .definitions import define, head_of, is_new, lose
-from .errors import TOO_DEEP, Unreadable
+from .errors import Unreadable
 from .expressions import Expressions
 from .hypotheses import assume
 from .laws import declare_random, drawn, is_undrawn
 from .names import key, mentioned
 from .scope import Family, Place, Scope
 from .sentences import Mention, Sentence
-from .statements import DEFINING, ORDERS, Statement, Subject, statement, subjects
-from .subjects import with_sizes
-from .tokens import Token, latex, outermost
+from .statements import DEFINING, DRAWING, ORDERS, Statement, Subject, letters, statement, subjects
+from .subjects import with_dimension, with_sizes
+from .tokens import Token, latex, outermost, split
 from .values import is_random_name
 from .vocabulary import IID
 
+CITING = ("reason", "result")
 INTRODUCING = ("let", "for")
 STATING = ("let", "for", "where", "assume")
 OPPOSITES = {"=": r"\ne", r"\ne": "=", "<": r"\ge", ">": r"\le", r"\le": ">", r"\ge": "<"}
 
 
-@dataclass(frozen=True)
-class Change:
-    """One thing that prose says. If `apply` fails, `otherwise` keeps later steps from a guess."""
-
-    apply: Callable[[Scope], Scope]
-    otherwise: Callable[[Scope, Unreadable], Scope]
-    temporary: bool  # it lasts to the end of the paragraph
-    names: frozenset[str] = frozenset()  # those whose shape it gives
-
-    def made(self, scope: Scope) -> tuple[Scope, bool]:
-        """The scope after it, and whether it was understood."""
-        try:
-            return self.apply(scope), True
-        except (Unreadable, RecursionError) as error:
-            cause = error if isinstance(error, Unreadable) else Unreadable(TOO_DEEP)
-        try:
-            return self.otherwise(scope, cause), False
-        except Unreadable as error:  # the scope is full
-            return replace(scope, doubt=str(error)), False
-
-
 def changes(sentence: Sentence, file: str) -> list[Change]:
     """Shapes come first, since the rest of a sentence may lean on ones given later in it."""
     fresh: set[str] = set()
-    ranked: list[tuple[int, Change]] = []
-    for mention in sentence.mentions:
-        place = Place(file, mention.line, "prose")
-        for said in described_statements(mention):
-            fact = _Fact(said, mention, place, fresh, sentence)
-            first = said.relations[0] if said.relations else ""
-            if first == r"\in":
-                names = frozenset(key(s.title) for s in subjects(Scope(), said.sides[0]))
-                ranked.append((0, Change(fact.shape, fact.failed, False, names)))
-            if first:
-                rank = 1 if first == r"\in" else 3 if first in (r"\sim", IID, "=", *DEFINING) else 2
-                lasts = not mention.temporary and mention.mode != "reason"
-                ranked.append((rank, Change(fact.apply, fact.failed, not lasts)))
-                if mention.mode == "for" and lasts:
-                    ranked.append((rank, Change(fact.quantified, fact.failed, True)))
-            if mention.words:
-                ranked.append(
-                    (
-                        2,
-                        Change(
-                            fact.described,
-                            fact.doubted,
-                            mention.temporary or mention.mode == "reason",
-                        ),
-                    )
-                )
-    if sentence.unknown:
-        ranked.append(
-            (4, Change(partial(_not_understood, sentence), partial(_doubt_all, sentence), True))
-        )
-    return [change for _, change in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _not_understood(sentence: Sentence, scope: Scope) -> Scope:
-    raise Unreadable(f'the words "{" ".join(sentence.unknown[:6])}" were not understood')
-
-
-def _doubt_all(sentence: Sentence, scope: Scope, error: Unreadable) -> Scope:
-    doubt = f"it stands under a condition in which {error}: state it with `derive: assume ...`"
-    names = {
-        name for m in sentence.mentions if m.temporary for name in mentioned(m.tokens, scope.names)
-    }
-    return scope.amend(names, doubt=doubt) if names else replace(scope, doubt=doubt)
+    ranked = [
+        pair
+        for mention in sentence.mentions
+        for said in described_statements(mention)
+        for pair in _Fact(said, mention, Place(file, mention.line, "prose"), fresh).changes()
+    ]
+    found = [change for _, change in sorted(ranked, key=lambda pair: pair[0])]
+    return found + list(unclear_words(sentence, fresh))
 
 
 @dataclass(frozen=True)
@@ -107,7 +52,24 @@ class _Fact:
     mention: Mention
     place: Place
     fresh: set[str]
-    sentence: Sentence
+
+    def changes(self) -> Iterator[tuple[int, Change]]:
+        """Each with its turn: shapes, then sets, then bounds and adjectives, then equations."""
+        first, mode = "".join(self.said.relations[:1]), self.mention.mode
+        passing = self.mention.temporary or mode == "reason"
+        if first == r"\in":
+            names = frozenset(key(name.title) for name in subjects(Scope(), self.said.sides[0]))
+            yield 0, Change(self.shape, self.failed, False, names)
+        if first:
+            turn = 1 if first == r"\in" else 3 if first in (*DRAWING, "=", *DEFINING) else 2
+            yield turn, Change(self.apply, self.failed, passing)
+            if mode == "for" and not passing:
+                yield turn, Change(self.quantified, self.failed, True)
+        if self.mention.words:
+            yield 2, Change(self.described, self.doubted, passing or mode == "result")
+            if mode == "for" and not passing:
+                supposed = replace(self, mention=replace(self.mention, temporary=True))
+                yield 2, Change(supposed.described_directive, self.doubted, True)
 
     def outranked(self, scope: Scope, name: str) -> bool:
         binding = scope.find(name)
@@ -178,7 +140,8 @@ class _Fact:
             is_news = is_open and (mode in STATING or scope.meaning(names[0].title) is None)
             return declare(scope, said, self.place, self.fresh) if is_news else scope
         if any(outermost(side, "DOTS") for side in said.sides[1:]):
-            return scope  # i = 1, \dots, N
+            counts = letters(split(said.sides[-1], ",", "DOTS")[-1])  # i = 1, \dots, N
+            return with_dimension(scope, counts[0], self.place) if counts else scope
         if first in ("=", *DEFINING):
             return self._equation(scope)
         return self._inequality(scope) if mode != "result" else scope
@@ -264,22 +227,29 @@ class _Fact:
 
     def described(self, scope: Scope) -> Scope:
         """What the adjectives say of each name. Only a condition restricts a directive's name."""
-        binds = self.mention.temporary or self.mention.mode in ("assume", "reason")
-        for subject in subjects(scope, self.said.sides[0]) if self.mention.mode != "result" else ():
-            value = scope.meaning(subject.title)
-            is_open = _is_free(scope, subject) and not self.outranked(scope, subject.title)
+        mode = self.mention.mode
+        for subject in subjects(scope, self.said.sides[0]):
+            value, is_free = scope.meaning(subject.title), _is_free(scope, subject)
+            is_open = is_free and not self.outranked(scope, subject.title)
             if is_open and "random" in self.mention.words:
                 raise Unreadable("it is called random, but has no law")
+            binds = self.mention.temporary or mode == "assume" or (is_free and mode in CITING)
             if isinstance(value, Node) and (binds or is_open):
                 scope = self._described(scope, subject, value)
         return scope
+
+    def described_directive(self, scope: Scope) -> Scope:
+        names = subjects(scope, self.said.sides[0])
+        return (
+            self.described(scope) if any(self.outranked(scope, n.title) for n in names) else scope
+        )
 
     def _described(self, scope: Scope, subject: Subject, value: Node) -> Scope:
         table = {} if self.mention.negated else adjectives_for(value, subject)
         name = [Token("NAME", str(subject.name), self.place.line)]
         for word in (word for word in dict.fromkeys(self.mention.words) if word in table):
             said = statement(template(table[word], X=name))
-            if self.mention.mode == "reason":
+            if self.mention.mode in CITING:
                 scope = cited(scope, said, self.place)
             elif not (word == "positive" and isinstance(value, s.Dimension)):
                 scope = assume(scope, said, self.place, refining=not self.mention.temporary)

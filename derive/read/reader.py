@@ -10,13 +10,14 @@ from derive.language.claims import Claim, Step
 from . import directives
 from .blocks import Directive, Formula, Notice
 from .chains import Chain, cut
+from .changes import Change
 from .definitions import Head, head_of, inferred_notice
 from .displays import DisplayReader
 from .errors import TOO_DEEP, Unreadable
 from .names import key, mentioned
 from .paragraphs import Equations, Item, Text
 from .passages import begins_passage, next_passage
-from .prose import Change, changes
+from .prose import changes
 from .scope import Place, Scope
 from .sentences import Sentence
 from .sources import Span
@@ -53,11 +54,16 @@ class Reader:
         self.marks = Marks()
         self.foreign: list[Directive] = []
         self.previous: list[Token] = []
+        self.answered = 0  # the line of the last answer
         self.independence: Sentence | None = None  # the paragraph's last word on it
         self.deferred: list[Change] | None = None  # of the clause after the last display
         self.displays: list[Display] = []
         self.definitions: list[Notice] = []
         self.warnings: list[Notice] = []
+
+    @property
+    def is_answer(self) -> bool:
+        return any(directive.word == "answer" for directive in self.foreign)
 
     def read(self, paragraph: list[Item]) -> None:
         opening = next((item for item in paragraph if not isinstance(item, Directive)), None)
@@ -83,6 +89,8 @@ class Reader:
     def say(self, sentence: Sentence, pending: list[Change]) -> list[Change]:
         """Makes the changes, each as soon as what it needs is known. Returns those that failed."""
         failed = pending
+        if sentence.turns:
+            self.scope = self.lasting
         while pending:
             failed = [change for change in pending if not self.attempt(change)]
             pending = failed if len(failed) < len(pending) <= MAX_RETRIED else []
@@ -188,6 +196,7 @@ class Reader:
         self.note_independence()
         found = (tuple(claims), tuple(self.foreign), tuple(chains))
         self.displays.append(Display(formula.file, formula.line, formula.span, scope, *found))
+        self.answered = formula.line if self.is_answer else self.answered
         self.marks, self.foreign = Marks(), []
 
     def unread(self, formula: Formula, problem: str) -> Claim:
@@ -205,7 +214,13 @@ class Reader:
         """Under a passing condition a display is read twice, so that its definitions last."""
         readers = [
             DisplayReader(
-                scope, item.formula.file, self.marks, self.restricted, item.doubt, self.previous
+                scope,
+                item.formula.file,
+                self.marks,
+                self.restricted,
+                item.doubt,
+                self.previous,
+                self.answered if self.is_answer else None,
             )
             for scope in (
                 [self.scope] if self.scope is self.lasting else [self.scope, self.lasting]

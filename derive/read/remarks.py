@@ -8,10 +8,17 @@ from derive.language.symbols import Variable
 from derive.language.traverse import free_symbols
 
 from .blocks import INLINE
-from .chains import Chain, Link, Remark
-from .prose import Change, changes
+from .chains import Chain, Link
+from .changes import Change
+from .english import (
+    CUES,
+    FILLERS,
+    TRAITS,
+)
+from .prose import changes
+from .rows import Remark
 from .scope import Scope
-from .sentences import CUES, FILLERS, TRAITS, Sentence, sentences
+from .sentences import Sentence, sentences
 from .steps import with_doubt, with_problem
 from .tokens import outermost
 

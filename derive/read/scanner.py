@@ -45,6 +45,7 @@ class Scanner:
         self.includes = includes
         self.blocks: list[Block] = []
         self.sources: dict[str, Source] = {}
+        self.preamble: set[str] = set()  # files read only for their macros
         self.environments: set[str] = set()  # the document's own names for displays
 
     def scan_preamble(self, source: Source, includes: Includes) -> None:
@@ -53,6 +54,7 @@ class Scanner:
         text = re.split(r"(?m)^[^%\n]*\\begin\{document\}", part.text, maxsplit=1)[0]
         self.includes = includes
         self.scan(replace(source, parts=(replace(part, text=text),)))
+        self.preamble = set(self.sources)
         self.blocks[:] = [block for block in self.blocks if isinstance(block, Directive | Notice)]
 
     def scan(self, source: Source) -> None:

@@ -100,6 +100,7 @@ class Scope:
     numerator_layout: bool = False
     macros: Mapping[str, Macro] = field(default_factory=customary, repr=False)
     latest: Binding | None = field(default=None, repr=False)
+    unstated: str = ""  # a doubt on steps with a square matrix of no stated structure
     reset_at: Place | None = None
     passage: int = 0  # counts headings, lemmas and the like
     in_statement: bool = False  # within a lemma or its proof
@@ -111,6 +112,10 @@ class Scope:
     def meaning(self, name: str) -> Meaning | None:
         binding = self.find(name)
         return binding.meaning if binding else None
+
+    def defined_in(self, file: str, name: str) -> bool:
+        binding = self.find(name)
+        return binding is not None and binding.place.file == file
 
     def bind(self, binding: Binding) -> "Scope":
         """With a new symbol, and without whatever depended on an old one of that name."""
@@ -164,7 +169,8 @@ class Scope:
         """With only the other scope's definitions of new names, as far as they hold in this one."""
         names = dict(self.names)
         for name, binding in other.names.items():
-            is_new = name not in names or names[name].meaning is None
+            old = names.get(name)
+            is_new = not old or old.meaning is None or old.place.file == binding.place.file
             defines = isinstance(binding.meaning, Named | Function) and not _is_drawn(
                 binding.meaning
             )

@@ -2,149 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from .blocks import INLINE
+from .english import (
+    ARTICLES,
+    CONTRASTS,
+    COPULAS,
+    CUES,
+    FILLERS,
+    NOUNS,
+    PHRASES,
+    RESTRICTING,
+    STOPS,
+    STRUCTURE,
+    TRAITS,
+)
 from .tokens import Token, outermost
-
-# How a statement is put. `let` introduces a symbol, `for` quantifies over one, `where` explains
-# one, `assume` restricts one, `reason` cites a fact and `result` concludes one.
-CUES = {
-    word: mode
-    for mode, words in {
-        "if": "if when whenever unless provided iff",
-        "let": "let letting define defining denote denoting set setting write writing consider "
-        "pick fix take taking choose given abbreviate abbreviating put introduce",
-        "for": "for",
-        "where": "where with here",
-        "assume": "assume assuming assumed assumption suppose supposing satisfy satisfies "
-        "satisfying such require",
-        "reason": "since because using use uses by recall recalling as from noting",
-        "result": "then so thus hence therefore gives give yields yield implies imply get obtain "
-        "have find see shows show follows means conclude note prove claim example",
-    }.items()
-    for word in words.split()
-}
-PHRASES = [
-    (r"i\.i\.d\.?|independent(ly)?,? and identically distributed", "iid"),
-    (
-        r"\b(as|so) long as\b|\bin (the )?(special )?case( that| where| of)?\b|\bprovided that\b",
-        "if",
-    ),
-    (r"\b(i\.e\.|e\.g\.|cf\.|eq\.|eqn\.|resp\.|w\.r\.t\.)", " "),
-    (r"\bs\.t\.", "such"),
-    (
-        r"(positive|non-?negative)[- ]?semi[- ]?definite|non-?negative[- ]definite|\bs?psd\b",
-        "semidefinite",
-    ),
-    (r"negative[- ](semi-?)?definite", "indefinite"),
-    (r"positive[- ]?definite|\bs?pd\b", "definite"),
-    (r"skew[- ]symmetric|anti-?symmetric", "skew"),
-    (r"non-?negative", "nonnegative"),
-    (r"non-?zero", "nonzero"),
-    (r"non-?singular|full[- ](column[- ]|row[- ])?rank", "invertible"),
-    (r"orthonormal columns", "isometric"),
-    (r"unit[- ](length|norm)", "unit"),
-    (r"cross[- ]covariance", "cross"),
-    (r"real[- ]valued", "real"),
-    (r"\b(kernel|gram|correlation) (?=matri)", "covariance "),
-    (rf"({INLINE})-dimensional", r"\1 dimensional"),
-    (r"[*_~{}]", " "),
-]
-NOUNS = {"matrix": "matrices", "vector": "vectors", "scalar": "scalars", "number": "numbers"}
-NOUNS |= {"constant": "constants", "integer": "integers", "variable": "variables"}
-TRAITS = frozenset(
-    [
-        "symmetric",
-        "definite",
-        "semidefinite",
-        "skew",
-        "orthogonal",
-        "orthonormal",
-        "isometric",
-        "idempotent",
-        "positive",
-        "negative",
-        "nonnegative",
-        "nonzero",
-        "unit",
-        "covariance",
-        "precision",
-        "random",
-        "iid",
-        "independent",
-    ]
-)
-# Words that say nothing further about a symbol.
-FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "any",
-        "all",
-        "some",
-        "every",
-        "each",
-        "two",
-        "three",
-        "both",
-        "is",
-        "are",
-        "be",
-        "being",
-        "and",
-        "that",
-        "of",
-        "it",
-        "also",
-        "real",
-        "square",
-        "invertible",
-        "arbitrary",
-        "fixed",
-        "known",
-        "column",
-        "dimensional",
-        "size",
-        "dimension",
-        "dimensions",
-        "has",
-        "only",
-        "strictly",
-        ",",
-        "(",
-        ")",
-        ":",
-        ";",
-        ".",
-        "holds",
-        "hold",
-        "true",
-        "we",
-        "moreover",
-        "further",
-        "furthermore",
-        "addition",
-        "in",
-        "now",
-        "defined",
-        "exists",
-        "exist",
-    ]
-) | {*NOUNS, *NOUNS.values()}
-# Words that restrict a symbol in a way that no declaration is made of.
-RESTRICTING = re.compile(
-    r"diagonal|triangular|commut|eigen|singular|stochastic|optim|minimi|maximi|solution|solves|"
-    r"cent(e)?red|sorted|projec|rotation|permutation|cholesky|inverse|root|average|indefinite|"
-    r"orthogonal|orthonormal|normali[sz]ed|convex|concave|unbiased|uncorrelated|toeplitz|"
-    r"^(gradient|hessian|jacobian|transpose|sum|sums|row|rank|binary|hot|ones|identity|zero)$"
-)
-COPULAS = frozenset({"is", "are", "be", "denote", "denotes", "being", "has", "have"})
-STOPS = frozenset(
-    {*CUES, ",", ".", ";", ":", "(", ")", "and", "or", "which", "that", "to", "on", "in"}
-)
-ARTICLES = frozenset({"a", "an", "the", "any", "all", "some", "every", "each", "of", *COPULAS})
 
 
 @dataclass
@@ -166,6 +40,7 @@ class Sentence:
     words: list[str]
     unknown: list[str]  # words of a condition that were not understood
     conditional: bool
+    loose: list[str] = field(default_factory=list)  # properties that describe no formula
 
     @property
     def qualifies(self) -> bool:
@@ -176,6 +51,23 @@ class Sentence:
             "because",
             "using",
         )
+
+    @property
+    def refers_back(self) -> bool:
+        """Whether it gives a display's condition or reason, as in "This holds when ..."."""
+        opening = [word for word in self.words if word.isalpha()][:4]
+        is_about = {"holds", "hold", "valid", "true", "follows", "requires", "uses", "step"} & {
+            *opening
+        }
+        return bool(is_about) and (
+            self.conditional or any(m.mode == "reason" for m in self.mentions)
+        )
+
+    @property
+    def turns(self) -> bool:
+        """Whether it leaves the case that was being considered."""
+        pairs = zip(self.words, self.words[1:], strict=False)
+        return "otherwise" in self.words or any(a in CONTRASTS and b == "if" for a, b in pairs)
 
     @property
     def states_independence(self) -> bool:
@@ -194,11 +86,9 @@ def sentences(
     items: list[str | Mention] = []
     for word in [*re.findall(rf"{INLINE}|[^\W\d]+|[,;:()]|[.?!](?!\d)", text), "."]:
         if word == INLINE:
-            items.append(Mention(*next(remaining), mode))
-            last = items[-1].tokens[-1:] if isinstance(items[-1], Mention) else []
-            word = last[0].text if last and last[0].text in (".", ",") else ""
-            if word:
-                items[-1] = replace(items[-1], tokens=items[-1].tokens[:-1])  # type: ignore[type-var, union-attr]
+            tokens, line = next(remaining)
+            word = tokens[-1].text if tokens and tokens[-1].text in (".", ",") else ""
+            items.append(Mention(tokens[:-1] if word else tokens, line, mode))
         if word in (".", "?", "!") and items:
             found.append(_sentence(items, mode))
             items = []
@@ -234,7 +124,12 @@ def _sentence(items: list[str | Mention], mode: str) -> Sentence:
     words = [item for item in items if isinstance(item, str)]
     if conditional or any(CUES.get(word) == "assume" for word in words):
         unknown += [w for w in words if w in TRAITS - attached - {"independent", "iid", "random"}]
-    return Sentence(subjects, words, unknown, conditional)
+    if "otherwise" in words:
+        unknown.append("otherwise")
+    loose = (
+        [] if "not" in words else [w for w in words if STRUCTURE.search(w) and w not in attached]
+    )
+    return Sentence(subjects, words, unknown, conditional, loose)
 
 
 def _cue(word: str, following: list[str | Mention], mode: str) -> str | None:
@@ -307,7 +202,10 @@ def _after(items: list[str | Mention], index: int, sizes: set[int]) -> list[str 
             if position not in sizes:
                 break
         elif not found and item not in COPULAS | TRAITS | {"invertible", "assumed"}:
-            if not (item in (",", "(", "with") and next_word in TRAITS | {"a", "an"}):
+            if not (
+                item in (",", "(", "with")
+                and next_word in TRAITS | {"a", "an", "both", "all", "each"}
+            ):
                 break
         elif item in STOPS - COPULAS - {"assumed"} and found and item != "or":
             goes_on = next_word in TRAITS | {"invertible", "be", "has"} or RESTRICTING.search(

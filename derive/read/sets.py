@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from derive.language import algebra as a
 from derive.language import symbols as s
 from derive.language.node import ONE, SCALAR, Node, Shape
+from derive.language.relations import Relation
 
 from .context import Context
 from .errors import Unreadable
@@ -125,3 +126,11 @@ def _listed(context: Context, group: Group, shape: Shape) -> Domain | None:
 def _is_dots(item: object) -> bool:
     factor = getattr(item, "lone", None)
     return factor is not None and getattr(factor.atom, "kind", "") == "DOTS"
+
+
+def bounds(value: Node, interval: s.Interval) -> list[Relation]:
+    ends = (
+        (interval.lower, ">" if interval.lower_open else ">="),
+        (interval.upper, "<" if interval.upper_open else "<="),
+    )
+    return [Relation(value, symbol, end) for end, symbol in ends if end is not None]

@@ -10,7 +10,7 @@ from derive.language.claims import Reading, Step
 from derive.language.goals import is_law, unnamed
 from derive.language.node import Node
 from derive.language.relations import Relation
-from derive.language.traverse import contains, free_symbols, walk
+from derive.language.traverse import free_symbols, walk
 
 from . import probability, readings
 from .errors import TOO_DEEP, Unreadable
@@ -19,17 +19,19 @@ from .integrals import integrands
 from .literals import check_limits
 from .names import mentioned
 from .passages import stale
+from .randomness import guard_randomness
 from .scope import Binding, Family, Scope
 from .syntax import parse_listing
 from .tokens import Token, latex
-from .values import AVERAGES, is_random_name, settle_values, value_of
+from .values import is_random_name, settle_values, value_of
 from .vocabulary import IID
 
 AMBIGUITIES = {
     "reach": "it holds if a function without brackets reaches to another point: add brackets",
-    "power": "it holds if a power after a function's bracket is inside the function: add brackets",
+    "bracket": "it holds if a function also acts on what follows its bracket: add brackets",
     "slash": r"it holds if `/` divides by other factors than were read: use \frac",
     "derivative": "it holds if a derivative acts on the first factor alone: add brackets",
+    "sum": "it holds if a derivative acts on the terms after it too: add brackets",
     "rate": "it holds if a law's last parameter is a scale, but it is read as a rate",
     "zero": r"it holds if a zero has another shape than its subscript says: write $0_{n \times n}$",
 }
@@ -167,41 +169,13 @@ def _guarded(
         *readings.settings(relation, bindings),
     ]
     doubts = [*doubts, *(binding.doubt for binding in bindings), scope.doubt]
+    if scope.unstated and any(_is_unstructured(symbol) for symbol in free_symbols(relation)):
+        doubts.append(scope.unstated)
+    if relation.symbol == "!=":
+        doubts.append(r"$\ne$ may mean only that the sides can differ: mark it `derive: skip`")
     doubts.append(stale(scope, relation, bindings))
-    problem = ""
-    if constant := _constant_average(relation):
-        message = rf"nothing in ${constant}$ is random: add `derive: let X \sim ...`"
-        used = free_symbols(constant)
-        from_prose = any(
-            b.place.origin != "directive"
-            and isinstance(b.meaning, s.Variable)
-            and b.meaning in used
-            for b in bindings
-        )
-        problem = message if from_prose and not contains(relation, p.Random) else ""
-        doubts.append(message)
-    pairs = list(readings.mixed_pairs(relation, bindings))
-    if unsure := [pair for pair in pairs if pair[0].place.origin != "directive"]:
-        _, one, other = unsure[0]
-        problem = (
-            f"it turns on whether ${other}$ and ${one}$ are independent, which the text does not "
-            rf"say: add `derive: assume {other} \perp {one}`"
-        )
-    elif pairs := [pair for pair in pairs if pair[1] is not pair[2]]:
-        others.append(readings.dependent(relation, pairs))
-    return Step(
-        relation, problem=problem, doubt=next(filter(None, doubts), ""), readings=tuple(others)
-    )
-
-
-def _constant_average(relation: Relation) -> Node | None:
-    """An expectation or the like of something with nothing random in it."""
-    if relation.symbol == "sim" and not contains(relation.left, p.Random):
-        return relation.left
-    for node in walk(relation):
-        if isinstance(node, AVERAGES) and not contains(node, p.Random) and free_symbols(node):
-            return node
-    return None
+    step = Step(relation, doubt=next(filter(None, doubts), ""), readings=tuple(others))
+    return guard_randomness(step, relation, bindings)
 
 
 def with_doubt(step: Step, doubt: str | None) -> Step:
@@ -210,3 +184,11 @@ def with_doubt(step: Step, doubt: str | None) -> Step:
 
 def with_problem(step: Step, problem: str) -> Step:
     return replace(step, problem=problem) if problem else step
+
+
+def _is_unstructured(symbol: Node) -> bool:
+    return (
+        isinstance(symbol, s.Variable)
+        and symbol.rows == symbol.columns != 1
+        and not symbol.symmetric
+    )

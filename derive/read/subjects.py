@@ -9,9 +9,9 @@ from derive.language.node import SCALAR, Node
 from . import sets
 from .context import shape_of
 from .expressions import Expressions
-from .hypotheses import bounds
 from .names import key
 from .scope import Binding, Family, Place, Scope
+from .sets import bounds
 from .statements import Subject, letters
 from .tokens import Token
 

@@ -1,5 +1,6 @@
 r"""One letter for a random variable and for its value, as in `p(x)` and `\int ... dx`."""
 
+import re
 from collections.abc import Mapping
 
 from derive.language import algebra as a
@@ -10,7 +11,7 @@ from derive.language.node import SCALAR, Node
 from derive.language.relations import Relation
 from derive.language.traverse import free_randoms, free_symbols, rewrite, walk
 
-from .context import shape_of
+from .context import Context, shape_of
 
 AVERAGES = (p.Expectation, p.Covariance, p.Probability, p.LawOf)
 _SUPPORTS = {
@@ -104,3 +105,11 @@ def _with_densities(relation: Node) -> Node:
             n.with_fields(continuous=True) if isinstance(n, p.AnyLaw) and n.name in names else n
         ),
     )
+
+
+def capital(context: Context, name: str | None) -> Node | None:
+    """The random variable `X` of which `x` is a value."""
+    letter = r"(?<![\\a-zA-Z])[a-z](?![a-zA-Z])"
+    upper = re.sub(letter, lambda match: match[0].upper(), name or "", count=1)
+    meaning = context.peek(upper) if name and upper.split("_")[0] != name.split("_")[0] else None
+    return meaning if isinstance(meaning, Node) and is_random_name(meaning) else None

@@ -3,7 +3,7 @@
 import re
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -93,11 +93,11 @@ SIMPLE = {
     if (kind, spelling) not in (("SEPARATOR", "|"), ("SEPARATOR", r"\|"))
 }
 
-SIZES = _words(
+SIZES = words(
     r"""\left \right \middle \mleft \mright \big \Big \bigg \Bigg \bigl \Bigl \biggl \Biggl
     \bigr \Bigr \biggr \Biggr \bigm \Bigm \biggm \Biggm"""
 )
-IGNORED = {" ", "\\ ", "~", "$"} | _words(
+IGNORED = {" ", "\\ ", "~", "$"} | words(
     r"""\, \; \: \! \> \/ \thinspace \medspace \thickspace \enspace \enskip \negthinspace \space
     \displaystyle \textstyle \scriptstyle \scriptscriptstyle \limits \nolimits \nonumber \notag
     \qedhere \qed \allowbreak \displaybreak \nobreak \relax \strut \mathstrut \hline \hdashline
@@ -106,7 +106,7 @@ IGNORED = {" ", "\\ ", "~", "$"} | _words(
 )
 # Commands that only decorate, by how many arguments to discard before the one to keep.
 TRANSPARENT = dict.fromkeys(
-    _words(
+    words(
         r"""\mathop \mathrel \mathbin \mathord \mathopen \mathclose \mathinner \boxed \Aboxed
         \smash \mathclap \mathllap \mathrlap \lefteqn \shoveleft \shoveright \cancel \bcancel
         \xcancel \mathnormal \substack \bbox"""
@@ -121,16 +121,16 @@ TRANSPARENT = dict.fromkeys(
     r"\raisebox": 1,
     r"\scalebox": 1,
 }
-DISCARDED = _words(
+DISCARDED = words(
     r"""\phantom \hphantom \vphantom \color \vspace \mspace \cline \noalign \footnote \index
     \require \eqno"""
 )
-KERNS = _words(r"\mkern \kern \mskip \hskip")
-BRACES = _words(r"\underbrace \overbrace \underbracket \overbracket")
-FRACTIONS = _words(r"\frac \dfrac \tfrac \cfrac")
-BINOMIALS = _words(r"\binom \dbinom \tbinom")
-TEXTS = _words(r"\text \textrm \textnormal \textit \textup \textsf \texttt \textsc \mbox \hbox")
-REFERENCES = _words(r"\ref \eqref \cref \Cref \autoref \cite")
+KERNS = words(r"\mkern \kern \mskip \hskip")
+BRACES = words(r"\underbrace \overbrace \underbracket \overbracket")
+FRACTIONS = words(r"\frac \dfrac \tfrac \cfrac")
+BINOMIALS = words(r"\binom \dbinom \tbinom")
+TEXTS = words(r"\text \textrm \textnormal \textit \textup \textsf \texttt \textsc \mbox \hbox")
+REFERENCES = words(r"\ref \eqref \cref \Cref \autoref \cite")
 
 FONTS = _spellings(
     {
@@ -145,10 +145,10 @@ FONTS = _spellings(
         r"\mathtt": r"\tt",
     }
 )
-FONT_SWITCHES = _words(r"\bf \boldmath \rm \cal \sf \tt")
+FONT_SWITCHES = words(r"\bf \boldmath \rm \cal \sf \tt")
 ACCENTS = _spellings(
     {r"\hat": r"\widehat", r"\tilde": r"\widetilde", r"\bar": r"\overline"}
-    | dict.fromkeys(_words(r"\vec \dot \ddot \check \breve \acute \grave \underline \mathring"), "")
+    | dict.fromkeys(words(r"\vec \dot \ddot \check \breve \acute \grave \underline \mathring"), "")
 )
 MATRICES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("matrix", "pmatrix", "bmatrix", "Bmatrix", "array"), ()),
@@ -157,20 +157,30 @@ MATRICES: dict[str, tuple[str, ...]] = {
     "Vmatrix": (r"\|", r"\|"),
 }
 
-GREEK = _words(
+GREEK = words(
     r"""\alpha \beta \gamma \delta \epsilon \varepsilon \zeta \eta \theta \vartheta \iota \kappa
     \lambda \mu \nu \xi \pi \varpi \rho \varrho \sigma \varsigma \tau \upsilon \phi \varphi \chi
     \psi \omega \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Upsilon \Phi \Psi \Omega \ell \hbar
     \varGamma \varDelta \varTheta \varLambda \varPi \varSigma \varPhi \varPsi \varOmega"""
 )
 # Words that are operators in any font, and commands of LaTeX's own that stand for them.
-OPERATOR_COMMANDS = _words(
+OPERATOR_COMMANDS = words(
     """exp log ln det sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan Pr
     max min sup inf lim arg"""
 )
-OPERATOR_WORDS = OPERATOR_COMMANDS | _words(
+OPERATOR_WORDS = OPERATOR_COMMANDS | words(
     "tr Tr trace Trace diag Diag erf erfc Var var Cov cov KL Prob logdet sign sgn"
 )
 JOINING_WORDS = re.compile(
     "and|or|if|iff|for|when|where|with|so|then|hence|thus|since|because|by|as|otherwise", re.I
 )
+
+
+# A name is printed verbatim in reports, so it may hold no command but these.
+NAME_COMMANDS = {
+    *GREEK,
+    *FONTS.values(),
+    *ACCENTS.values(),
+    *RELATIONS.values(),
+    *(standard for _, standard in SIMPLE.values()),
+} | words(r"\boldsymbol \mid \star \dagger \top \infty \frac \sqrt \imath \jmath \partial \nabla")

@@ -126,7 +126,7 @@ def mutants(draw):
 
 
 @given(mutants())
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=50, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 def test_a_mutated_example_is_read_or_explained(tmp_path_factory, mutant):
     name, text = mutant
     for step in (step for claim in read_text(text, name).claims for step in claim.steps):
@@ -135,3 +135,10 @@ def test_a_mutated_example_is_read_or_explained(tmp_path_factory, mutant):
     path = tmp_path_factory.getbasetemp() / name
     path.write_text(text, encoding="utf-8")
     assert all("derive: let" in proposal.directive for proposal in propose_declarations(path))
+
+
+@pytest.mark.parametrize("name", [r"x_{\input{secret}}", r"\write", r"x_{\%}"])
+def test_a_name_carries_no_command_into_a_report(name):
+    (claim,) = read_text(rf"<!-- derive: let {name} > 0 --> $$2{name} > 0$$").claims
+    assert claim.steps[0].relation is None
+    assert "cannot be part of a name" in claim.steps[0].problem

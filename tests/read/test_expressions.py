@@ -67,6 +67,10 @@ def read(latex):
             r"\det \begin{pmatrix} a & b \\ b & a \end{pmatrix}",
             r"\begin{vmatrix} a & b \\ b & a \end{vmatrix}",
         ),
+        (r"\Pr(Z \in (a, b])", r"\Pr(Z > a, Z \le b)"),
+        (r"\left. u^2 \right|_0^a", r"[u^2]_0^a", r"u^2 \Big|_{u=0}^a"),
+        (r"\frac{\partial^2 t^3}{\partial t^2}", r"\pdv[2]{t^3}{t}", r"\dv[2]{t} t^3"),
+        (r"A^\top", r"A^{\mkern-1.5mu\mathsf{T}}"),
         (r"I_n", r"\mathbf{I}_{n \times n}"),
         (
             r"\mathcal{N}(x \mid \mu, S)",

@@ -175,3 +175,10 @@ def test_a_document_reads_nothing_outside_its_project(tmp_path):
     causes = ["outside the project"] * 3 + ["never run", "no such file"]
     assert not document.claims
     assert all(cause in w.message for cause, w in zip(causes, document.warnings, strict=True))
+
+
+def test_a_main_file_can_serve_as_the_preamble(tmp_path):
+    main = write(
+        tmp_path, {"main.tex": r"\def\a{\alpha} \begin{document} \input{one}", "one.tex": TEX}
+    )
+    assert relations(*read_documents([tmp_path], main)) == [TRUE]

@@ -74,3 +74,11 @@ def test_a_submission_reads_no_other_file(submit):
     document = submit(r"\input{assignment.md}", "student.tex")
     assert not document.displays
     assert "may read no other file" in document.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    "again", ["$$S := BA$$", "$$S = BA$$", "Let $S = BA$.", "<!-- derive: let S := BA -->"]
+)
+def test_a_student_may_reuse_their_own_name(submit, again):
+    (claim,) = submit(f"$$S := AB$$ {again}\n<!-- derive: answer one -->\n$$2S = 0$$").claims
+    assert str(claim.steps[0].relation.left.factors[1].body) == "B A"

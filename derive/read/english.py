@@ -1,0 +1,84 @@
+"""The words and phrases of mathematical English that the reader knows."""
+
+import re
+
+from .blocks import INLINE
+from .vocabulary import words
+
+# How a statement is put. `let` introduces a symbol, `for` quantifies over one, `where` explains
+# one, `assume` restricts one, `reason` cites a fact and `result` concludes one.
+CUES = {
+    word: mode
+    for mode, cues in {
+        "if": "if when whenever unless provided iff",
+        "let": "let letting define defining denote denoting set setting write writing consider "
+        "pick fix take taking choose given abbreviate abbreviating put introduce",
+        "for": "for",
+        "where": "where with here",
+        "assume": "assume assuming assumed assumption suppose supposing satisfy satisfies "
+        "satisfying such require",
+        "reason": "since because using use uses by recall recalling as from noting",
+        "result": "then so thus hence therefore gives give yields yield implies imply get obtain "
+        "have find see shows show follows means conclude note prove claim example",
+    }.items()
+    for word in cues.split()
+}
+PHRASES = [
+    (r"i\.i\.d\.?|independent(ly)?,? and identically distributed", "iid"),
+    (
+        r"\b(as|so) long as\b|\bin (the )?(special )?case( that| where| of)?\b|\bprovided that\b",
+        "if",
+    ),
+    (r"\b(i\.e\.|e\.g\.|cf\.|eq\.|eqn\.|resp\.|w\.r\.t\.)", " "),
+    (r"\bs\.t\.", "such"),
+    (
+        r"(positive|non-?negative)[- ]?semi[- ]?definite|non-?negative[- ]definite|\bs?psd\b",
+        "semidefinite",
+    ),
+    (r"negative[- ](semi-?)?definite", "indefinite"),
+    (r"positive[- ]?definite|\bs?pd\b", "definite"),
+    (r"skew[- ]symmetric|anti-?symmetric", "skew"),
+    (r"non-?negative", "nonnegative"),
+    (r"non-?zero", "nonzero"),
+    (r"non-?singular|full[- ](column[- ]|row[- ])?rank", "invertible"),
+    (r"orthonormal columns", "isometric"),
+    (r"unit[- ](length|norm)", "unit"),
+    (r"cross[- ]covariance", "cross"),
+    (r"real[- ]valued", "real"),
+    (r"\b(the )?symmetry of\b", "since symmetric"),
+    (r"\bpositive[- ]definiteness of\b", "since definite"),
+    (r"\b(kernel|gram|correlation) (?=matri)", "covariance "),
+    (rf"({INLINE})-dimensional", r"\1 dimensional"),
+    (r"[*_~{}]", " "),
+]
+NOUNS = {"matrix": "matrices", "vector": "vectors", "scalar": "scalars", "number": "numbers"}
+NOUNS |= {"constant": "constants", "integer": "integers", "variable": "variables"}
+TRAITS = words(
+    """symmetric definite semidefinite skew orthogonal orthonormal isometric idempotent positive
+    negative nonnegative nonzero unit covariance precision random iid independent"""
+)
+# Words that say nothing further about a symbol.
+FILLERS = {*NOUNS, *NOUNS.values()} | words(
+    """a an the any all some every each two three both is are be being and that of it also real
+    square invertible arbitrary fixed known column dimensional size dimension dimensions has only
+    strictly , ( ) : ; . holds hold true we moreover further furthermore addition in now
+    defined exists exist inverses well compatible conformable"""
+)
+# Words that restrict a symbol in a way that no declaration is made of.
+RESTRICTING = re.compile(
+    r"diagonal|triangular|commut|eigen|singular|stochastic|optim|minimi|maximi|solution|solves|"
+    r"cent(e)?red|sorted|projec|rotation|permutation|cholesky|inverse|root|average|indefinite|"
+    r"orthogonal|orthonormal|normali[sz]ed|convex|concave|unbiased|uncorrelated|toeplitz|"
+    r"^(gradient|hessian|jacobian|transpose|sum|sums|row|rank|binary|hot|ones|identity|zero)$"
+)
+CONTRASTS = frozenset({"but", "while", "whereas", "conversely", "instead"})
+# Properties of matrices that, said of no symbol in particular, may be meant of any.
+STRUCTURE = re.compile(
+    r"symmetr|definite|commut|orthogonal|orthonormal|idempotent|^(diagonal|skew)$"
+)
+FACTORING = re.compile(r"^svd$|decomposition|factori[sz]ation|diagonali[sz]")
+COPULAS = frozenset({"is", "are", "be", "denote", "denotes", "being", "has", "have"})
+STOPS = frozenset(
+    {*CUES, ",", ".", ";", ":", "(", ")", "and", "or", "which", "that", "to", "on", "in"}
+)
+ARTICLES = frozenset({"a", "an", "the", "any", "all", "some", "every", "each", "of", *COPULAS})
