@@ -55,6 +55,7 @@ def independent(left, right):
 
 uniform, second_uniform = drawn("uniform", 0, 1), drawn("uniform", 0, 1, called="U2")
 cauchy, sign = drawn("cauchy", 0, 1), drawn("rademacher")
+second_sign, tenths = drawn("rademacher", called="U2"), dv.family(drawn("bernoulli", 0.3))
 waits = drawn("exponential", a), drawn("exponential", a, called="U2")
 rate = drawn("gamma", a, b)
 unit = dv.family(dv.random("X", dv.any_law("p", at_least=0, at_most=1)))
@@ -282,6 +283,11 @@ TREACHEROUS = {
     "underflow": equal(
         integral(gaussian(u[1], 38.4, 1) * gaussian(w, 0, R), w) / gaussian(u[1], 38.4, 1), 1
     ),
+    "tie inside a sum": equal(
+        Pr(dv.summation(tenths(i) - E(tenths(1)), i, 1, 10) >= 0),
+        Pr(drawn("binomial", 10, 0.3) >= 3),
+    ),
+    "tie with a mean": equal(Pr(0.1 * sign + 0.1 * second_sign >= E(Z**3 + sign)), 0.75),
     "beyond the chart": equal(Pr(Z > 30), Phi(-30)),
     "tiny disc": Pr((Z - 2) ** 2 + (W - 1) ** 2 <= 1e-4) >= 1e-6,
     "cancellation": equal(E((Z + 10**8) ** 2) - 10**16, 1),

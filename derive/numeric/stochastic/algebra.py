@@ -15,12 +15,12 @@ from derive.language import symbols as s
 from derive.language.calculus import At
 from derive.language.goals import unnamed
 from derive.language.node import ONE, Node
-from derive.language.relations import ORDERS, Relation
 from derive.language.shapes import is_scalar, shape
 from derive.language.traverse import CACHE_SIZE
 from derive.numeric.errors import Undefined, Unsupported
 from derive.numeric.stochastic import arrays
-from derive.numeric.stochastic.arrays import ENTRIES, TIE, Array, constant, total, transposed
+from derive.numeric.stochastic.arrays import ENTRIES, Array, constant, total, transposed
+from derive.numeric.stochastic.events import is_lost
 from derive.numeric.stochastic.frames import JITTER, TINY, Frame, evaluates
 
 _CONSTANTS = {"pi": np.pi, "e": np.e, "infinity": np.inf}
@@ -45,7 +45,7 @@ _LOGARITHMS: dict[str, Callable[..., Any]] = {
 def _snapped(value: Array) -> Array:
     """Whole numbers, where rounding errors alone could have moved the values off them."""
     nearest = np.round(value)
-    return np.where(arrays.tied(value, nearest), nearest, value)
+    return np.where(arrays.same(value, nearest), nearest, value)
 
 
 @evaluates(s.Number)
@@ -246,6 +246,8 @@ def _apply(node: a.Apply, frame: Frame) -> Array:
     if node.function == "log":
         return logarithm(node.arguments[0], frame)
     values = list(map(frame.value, node.arguments))
+    if node.function == "sign":
+        return np.where(is_lost(values[0], node.arguments, frame), 0.0, np.sign(values[0]))
     if node.function == "sqrt" and 1 not in values[0].shape[-2:]:
         return arrays.matrix_power(values[0], 0.5)
     found: Array = _FUNCTIONS[node.function](*values)
@@ -288,37 +290,3 @@ def logarithm(node: Node, frame: Frame) -> Array:
         case a.Quotient(numerator, denominator) if any(map(is_positive, unnamed(node).children)):
             return logarithm(numerator, frame) - logarithm(denominator, frame)
     return np.log(frame.value(node)) + constant(JITTER * frame.run.noise())
-
-
-def _magnitude(node: Node, frame: Frame) -> Array:
-    """The size of the numbers that were added up to give the node's value."""
-    match unnamed(node):
-        case a.Add(terms):
-            return reduce(np.add, (_magnitude(term, frame) for term in terms))
-        case a.Neg(inner) | a.Apply("abs", (inner,)):
-            return _magnitude(inner, frame)
-    return np.abs(frame.value(node))
-
-
-def happens(event: Node, frame: Frame) -> Array:
-    """1 where the event happens, 0 where it does not, and NaN where it is undefined."""
-    event = unnamed(event)
-    if not isinstance(event, Relation) or event.symbol not in (*ORDERS, "=", "!="):
-        raise Unsupported(f"${event}$ is not an event that compares numbers")
-    gap = frame.value(event.left) - frame.value(event.right)
-    size = _magnitude(event.left, frame) + _magnitude(event.right, frame)
-    tie = np.abs(gap) <= TIE * np.minimum(size, 1e300)
-    match event.symbol:
-        case "=" | "!=":
-            found = tie
-        case "<=" | ">=":
-            found = tie | (gap < 0 if event.symbol == "<=" else gap > 0)
-        case _:
-            found = ~tie & (gap < 0 if event.symbol == "<" else gap > 0)
-    found = found.all(ENTRIES, keepdims=True) ^ (event.symbol == "!=")
-    return np.where(np.isnan(total(np.abs(gap))), np.nan, found)
-
-
-@evaluates(p.Indicator)
-def _indicator(node: p.Indicator, frame: Frame) -> Array:
-    return reduce(np.multiply, (happens(event, frame) for event in node.events))

@@ -132,9 +132,9 @@ def log_sum(logs: Array, axis: int | tuple[int, ...]) -> Array:
     return found
 
 
-def tied(left: Array, right: Array) -> Array:
-    found: Array = np.abs(left - right) <= TIE * np.minimum(np.abs(left) + np.abs(right), 1e300)
-    return found
+def same(left: Array, right: Array) -> Array:
+    """Where two values of a discrete quantity differ by rounding alone."""
+    return np.asarray(np.abs(left - right) <= TIE * (1 + np.minimum(np.abs(right), 1e300)))
 
 
 def log_of_event(happens: Array) -> Array:

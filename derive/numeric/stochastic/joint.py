@@ -19,9 +19,9 @@ from derive.language.node import Node
 from derive.language.symbols import OWN_INDEX
 from derive.numeric.errors import Undefined
 from derive.numeric.stochastic import arrays, laws, rules, structure
-from derive.numeric.stochastic.algebra import happens
 from derive.numeric.stochastic.arbitrary import concrete
 from derive.numeric.stochastic.arrays import ZERO, Array, joined
+from derive.numeric.stochastic.events import happens
 from derive.numeric.stochastic.frames import Frame, TooLarge, families, leaves
 from derive.numeric.stochastic.mesh import Mesh
 from derive.numeric.stochastic.observations import (
@@ -219,8 +219,7 @@ class Joint:
         """The mesh with every atom bound, and no weight where a condition fails."""
         mesh = self.placed(mesh.weighted(self.log_factor), coordinates, self.laws)
         for item in self.matches:
-            value = mesh.frame.value(item.expression)
-            close = np.abs(value - item.value) <= arrays.TIE * (1 + np.abs(item.value))
+            close = arrays.same(mesh.frame.value(item.expression), item.value)
             mesh = mesh.weighted(arrays.log_of_event(close))
         for event in self.events:
             mesh = mesh.weighted(np.log(happens(event, mesh.frame)))

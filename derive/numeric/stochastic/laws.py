@@ -204,7 +204,7 @@ class Finite(Concrete):
         return transposed(arrays.row_at(self.support(frame), choice))
 
     def log_density(self, frame: Frame, point: Array) -> Array:
-        here = arrays.tied(self.support(frame), transposed(point)).all(-1, keepdims=True)
+        here = arrays.same(self.support(frame), transposed(point)).all(-1, keepdims=True)
         return arrays.log_sum(self.log_masses(frame) + np.where(here, 0, -inf), -2)
 
 
@@ -247,7 +247,7 @@ class Counting(Finite):
         if self.law.family == "poisson":
             logs = special.xlogy(k, last) - last - special.gammaln(k + 1)
             return np.where((last >= 0) & (last < len(k) / 3), logs, np.nan)
-        n, chance = k.max(), np.where(arrays.tied(last, UNIT), 1.0, last)
+        n, chance = k.max(), np.where(arrays.same(last, UNIT), 1.0, last)
         ways = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
         logs = ways + special.xlogy(k, chance) + special.xlog1py(n - k, -chance)
         found: Array = np.where((chance >= 0) & (chance <= 1), logs, np.nan).sum(-1, keepdims=True)
