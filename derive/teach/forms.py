@@ -184,8 +184,8 @@ def _atom(node: Node, level: Level) -> Node:
     if isinstance(node, p.Covariance) and node.right is node.left:
         node = node.with_fields(right=None)
     if isinstance(node, a.Trace | a.Determinant) and level is Level.TIDIED:
-        turned = _turns(_terms(node.operand, level, False), _is_cyclic(node))
-        choices = (*turned, _terms(node.operand, level, True))
+        both = (_terms(node.operand, level, transposed) for transposed in (False, True))
+        choices = (turn for terms in both for turn in _turns(terms, _is_cyclic(node)))
         return type(node)(min(map(_sum, choices), key=fingerprint))
     return node.map_children(lambda child: _sum(_terms(child, level, False)))
 
