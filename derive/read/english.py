@@ -82,3 +82,7 @@ STOPS = frozenset(
     {*CUES, ",", ".", ";", ":", "(", ")", "and", "or", "which", "that", "to", "on", "in"}
 )
 ARTICLES = frozenset({"a", "an", "the", "any", "all", "some", "every", "each", "of", *COPULAS})
+
+
+# Words that begin a description after a formula, as in "let $A$ be ..., and $u$ a unit vector".
+OPENINGS = COPULAS | TRAITS | {"invertible", "assumed", "a", "an", "the"}

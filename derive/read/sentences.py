@@ -12,6 +12,7 @@ from .english import (
     CUES,
     FILLERS,
     NOUNS,
+    OPENINGS,
     PHRASES,
     RESTRICTING,
     STOPS,
@@ -118,8 +119,8 @@ def _sentence(items: list[str | Mention], mode: str) -> Sentence:
             unknown.append(item)
     _describe(items)
     mentions = [item for item in items if isinstance(item, Mention)]
-    sizes = [mention.size for mention in mentions]
-    subjects = [m for m in mentions if not any(m.tokens is size for size in sizes)]
+    sizes = {id(mention.size) for mention in mentions}
+    subjects = [mention for mention in mentions if id(mention.tokens) not in sizes]
     attached = {word for mention in subjects for word in mention.words}
     words = [item for item in items if isinstance(item, str)]
     if conditional or any(CUES.get(word) == "assume" for word in words):
@@ -199,9 +200,9 @@ def _after(items: list[str | Mention], index: int, sizes: set[int]) -> list[str 
         item, following = items[position], items[position + 1 : position + 2]
         next_word = following[0] if following and isinstance(following[0], str) else ""
         if isinstance(item, Mention):
-            if position not in sizes:
-                break
-        elif not found and item not in COPULAS | TRAITS | {"invertible", "assumed"}:
+            if position not in sizes:  # in "to $x$ a positive $t$" the words are about t
+                return [] if found[:1] in (["a"], ["an"], ["the"]) else found
+        elif not found and item not in OPENINGS:
             if not (
                 item in (",", "(", "with")
                 and next_word in TRAITS | {"a", "an", "both", "all", "each"}

@@ -35,6 +35,7 @@ def verdicts(text):
         (r"Let $A \in \mathbb{S}^n$. Recall that $A \in \mathbb{R}^{n \times n}$.", "pass"),
         (r"Let $A \in \mathbb{S}^n$. Now let $A \in \mathbb{R}^{n \times n}$.", "fail"),
         (r"Let $A \in \mathbb{R}^{n \times n}$. Since $A$ is symmetric,", "skip"),
+        (r"Let $t$ be a scalar and $A \in \R^{n \times n}$ a symmetric matrix.", "pass"),
         (r"Let $A \in O(n)$.", "skip"),
         ("", "skip"),
     ],
