@@ -37,9 +37,12 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> DocumentFi
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
     if not collector.config.getoption("derive"):
         return None
-    from derive.language.claims import Claim
+    from derive.cli.scripts import claims_in
 
-    return ClaimItem.from_parent(collector, name=name, claim=obj) if type(obj) is Claim else None
+    return [
+        ClaimItem.from_parent(collector, name=name if claim is obj else f"{name}[{i}]", claim=claim)
+        for i, claim in enumerate(claims_in([obj]))
+    ] or None
 
 
 def _documents(config: pytest.Config) -> dict[Path, Document | str]:

@@ -15,6 +15,7 @@ import typer
 
 from derive.cli import auditing, browsing, checking, teaching
 from derive.cli.common import Refusal, complain
+from derive.report import ReportError
 from derive.verdicts.limits import limit_process
 from derive.version import __version__
 
@@ -66,7 +67,7 @@ def run(arguments: Sequence[str]) -> None:
     """Run one command, and end with `SystemExit`."""
     try:
         app(list(arguments), prog_name="derive")
-    except Refusal as refusal:
+    except (Refusal, ReportError, OSError) as refusal:
         complain(str(refusal))
         sys.exit(2)
     except Exception:  # Python's own status for this is 1, which would mean that a claim failed

@@ -24,7 +24,7 @@ def audit(
     """Plant mistakes in the catalogue, and count how many are caught."""
     from derive.cli.selection import select
     from derive.report.machine import audit_json
-    from derive.report.terminal import open_console, print_lines
+    from derive.report.terminal import open_console, print_lines, print_verbatim
     from derive.report.terminal_catalogue import audit_lines
     from derive.verdicts.audit import audit as audit_claims
 
@@ -34,7 +34,7 @@ def audit(
     with paced(jobs, timeout) as pace:
         result = audit_claims(claims, seed=seed, sample=sample, pace=pace)
     if json:
-        print(audit_json(result))
+        print_verbatim(audit_json(result))
     else:
         print_lines(open_console(), audit_lines(result))
     raise typer.Exit(result.exit_status)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -35,7 +36,11 @@ class Inputs:
     def add_script(self, path: Path) -> None:
         source = self.sources[str(path)] = load(path)
         taken = {claim.id for claim in self.claims}
-        for claim in read_script(path, source.parts[0].text):
+        claims, loose = read_script(path, source.parts[0].text)
+        for line in loose:
+            mend = "to check it, write `Lemma(title, ...)` around it"
+            self.notes.append(f"{path}:{line}: warning: this relation is in no claim: {mend}")
+        for claim in claims:
             name, repeat = claim.id, 1
             while name in taken:
                 repeat += 1
@@ -54,7 +59,7 @@ def read_inputs(paths: Sequence[Path], preamble: Path | None) -> Inputs:
     try:
         for document in read.read_documents(documents, preamble) if documents else ():
             inputs.add_document(document)
-        for path in {path.resolve(): path for path in paths if is_script(path)}.values():
+        for path in {os.path.realpath(path): path for path in paths if is_script(path)}.values():
             inputs.add_script(path)
     except read.ReadError as error:
         raise Refusal(str(error)) from None

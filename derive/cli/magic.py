@@ -7,8 +7,8 @@ from typing import Any
 from derive import read
 from derive.cli.inputs import Inputs
 from derive.report.terminal import open_console, print_run
-from derive.report.terminal_text import plain
 from derive.verdicts import verify
+from derive.verdicts.notebook import markdown
 from derive.verdicts.results import Run
 
 
@@ -21,7 +21,7 @@ class CellChecker:
     def check(self, options: str, cell: str) -> None:
         """Check the mathematics in this Markdown cell. `%%derive reset` forgets earlier cells."""
         from IPython.core.error import UsageError
-        from IPython.display import display
+        from IPython.display import Markdown, display
 
         if options.strip() not in ("", "reset"):
             raise UsageError("%%derive takes only `reset`: the Markdown goes on the lines below")
@@ -35,8 +35,8 @@ class CellChecker:
         run = Run(tuple(map(verify, inputs.claims)), notes=tuple(inputs.notes))
         console = open_console()
         if console.is_jupyter and run.results:
-            display(*run.results)  # type: ignore[no-untyped-call]
-            print(*map(plain, run.notes), sep="\n", end="")
+            notes = (Markdown(markdown(note)) for note in run.notes)  # type: ignore[no-untyped-call]
+            display(*notes, *run.results)  # type: ignore[no-untyped-call]
         else:
             print_run(console, run, inputs.sources)
 

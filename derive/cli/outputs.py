@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from derive.cli.common import Refusal, complain
+from derive.report.files import PAGES, PDF, PdfError, is_generated, require_writable
 
 if TYPE_CHECKING:
     from derive.report.terminal import Sources
@@ -48,52 +48,42 @@ class Outputs:
                 raise Refusal(f"--{name} is for the report: add --report DIR")
         if self.templates and not self.templates.is_dir():
             raise Refusal(f"{self.templates}: no such folder of templates")
-        if self.report and self.report.is_file():
-            raise Refusal(f"{self.report}: --report takes a folder, and this is a file")
+        if self.report:
+            require_writable(self.report, (*PAGES, PDF) if self.pdf else PAGES)
         if self.junit and self.junit.suffix.lower() != ".xml":
             # `--junit notes.tex`, with the file's name forgotten, must not overwrite the notes.
             raise Refusal(f"{self.junit}: --junit takes a file whose name ends in .xml")
+        if self.junit:
+            require_writable(self.junit.parent)
 
     def write(self, run: Run, sources: Sources) -> None:
         from derive.report import machine
+        from derive.report.terminal import open_console, print_run, print_verbatim
 
         if self.json:
-            print(machine.run_json(run), flush=True)
+            print_verbatim(machine.run_json(run))
         if not self.json or run.judged_nothing or run.exit_status == 3:
-            self._print(run, sources)
+            print_run(open_console(stderr=self.json), run, sources, verbose=self.verbose)
         if self.github:
             for annotation in machine.github_annotations(run):
-                print(annotation, file=sys.stderr if self.json else sys.stdout)
+                print_verbatim(annotation, stderr=self.json)
         if self.junit:
-            _write_file(self.junit, machine.junit_xml(run))
+            self.junit.parent.mkdir(parents=True, exist_ok=True)
+            self.junit.write_bytes(machine.junit_xml(run))
         if self.report:
             self._write_report(run, self.report)
 
-    def _print(self, run: Run, sources: Sources) -> None:
-        from derive.report.terminal import open_console, print_run
-
-        print_run(open_console(stderr=self.json), run, sources, verbose=self.verbose)
-
     def _write_report(self, run: Run, folder: Path) -> None:
-        from derive import report
+        from derive.report import write_report
         from derive.report.terminal import line, open_console
 
         try:
-            written = report.write_report(
+            written = write_report(
                 run, folder, title=self.title, templates=self.templates, pdf=self.pdf
             )
-        except report.PdfError as error:
+        except PdfError as error:
+            written = [folder / name for name in PAGES]
             complain(str(error), "warning")
-        except report.ReportError as error:
-            raise Refusal(str(error)) from None
-        else:
-            shown = (path for path in written if path.parent == folder)
-            open_console(stderr=self.json).print(line(f"Wrote {', '.join(map(str, shown))}"))
-
-
-def _write_file(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise Refusal(f"{path}: cannot be written: {error.strerror}") from None
+        if folder / PDF not in written and is_generated(folder / PDF):
+            complain(f"{folder / PDF} is from an earlier run, and was not built again", "warning")
+        open_console(stderr=self.json).print(line(f"Wrote {', '.join(map(str, written))}"))

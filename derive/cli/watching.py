@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from derive import read
 from derive.cli.common import Refusal, complain
+from derive.report import ReportError
 from derive.report.terminal import line, open_console
 
 _POLL_SECONDS = 0.2
@@ -31,7 +32,7 @@ def watch(paths: Sequence[Path], check: Callable[[], Iterable[str]]) -> NoReturn
             console.clear()
         try:
             included = list(check())
-        except Refusal as refusal:  # a half-saved file must not end the watch
+        except (Refusal, ReportError) as refusal:  # a half-saved file must not end the watch
             complain(str(refusal))
         console.print(line(("Watching for changes. Ctrl-C stops.", "dim")))
         seen = {name: before.get(name, stamp) for name, stamp in stamps().items()}

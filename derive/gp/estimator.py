@@ -56,8 +56,10 @@ class GPEstimator(BaseEstimator):
         if self.kernel is None:
             return RBF().with_theta(RBF().search_box(X, signal)[:, 1])
         if not isinstance(self.kernel, Kernel):
-            kind = f"{type(self.kernel).__module__}.{type(self.kernel).__name__}"
-            raise TypeError(f"kernel must be one of derive.gp's, such as RBF(), not a {kind}")
+            given = repr(self.kernel)
+            if type(self.kernel).__module__.startswith("sklearn"):
+                given = f"sklearn's {given}"
+            raise TypeError(f"kernel must be one of derive.gp's, such as RBF(), not {given}")
         self.kernel.check(X.shape[1])
         return copy.deepcopy(self.kernel)
 

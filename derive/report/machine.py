@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from derive.report.terminal_findings import findings
-from derive.report.terminal_text import harmless
+from derive.report.terminal_text import harmless, unicode_math
 from derive.verdicts.results import ClaimResult, Run, StepResult
 from derive.version import __version__
 
@@ -104,7 +104,10 @@ def explanation(result: ClaimResult) -> str:
     for number, step in enumerate(result.steps, 1):
         if not step.passed:
             where = f" (line {step.step.line})" if result.claim.file and step.step.line else ""
-            lines += [f"step {number}{where} is {step.verdict}", *_details(step)]
+            lines += [f"step {number}{where} is {step.verdict}"]
+            if step.step.relation is not None:
+                lines += [harmless(f"read as: {unicode_math(str(step.step.relation))}")]
+            lines += _details(step)
     return "\n".join(lines) or "this published mistake should have been refuted"
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import IO, TYPE_CHECKING, Protocol
 
 from rich.console import Console
 from rich.text import Text
 
-from derive.report.terminal_findings import Finding, counted, findings, grounds
+from derive.report.prose import counted
+from derive.report.terminal_findings import Finding, findings, grounds
 from derive.report.terminal_text import harmless, plain, unicode_math
 from derive.verdicts.results import SHOWN_AS, ClaimResult, Run, StepResult
 
@@ -34,12 +36,32 @@ class SourceFile(Protocol):
 Sources = Mapping[str, SourceFile]
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        _discard(self.file)
+
+
+def _discard(stream: IO[str]) -> None:
+    """The reader has left, as `head` does. That must change neither files nor the exit status."""
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def open_console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_verbatim(text: str, *, stderr: bool = False) -> None:
+    """Output for another program, which no console may restyle."""
+    stream = sys.stderr if stderr else sys.stdout
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        _discard(stream)
 
 
 def line(*pieces: str | tuple[str, str]) -> Text:
-    """One line from plain and styled pieces. All output is built here, so all is harmless."""
+    """One line from plain and styled pieces. All that people read is built here, harmless."""
     styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
     return Text.assemble(*((harmless(text), style) for text, style in styled))
 

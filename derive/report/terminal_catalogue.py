@@ -11,8 +11,8 @@ from rich.text import Text
 from derive.language.claims import Claim
 from derive.language.declarations import declarations
 from derive.language.printing import latex, relation_latex
+from derive.report.prose import counted
 from derive.report.terminal import STYLES, line, paragraph
-from derive.report.terminal_findings import counted
 from derive.report.terminal_text import plain, unicode_math
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from derive.report.prose import counted
 from derive.report.terminal_text import plain, unicode_math
 
 if TYPE_CHECKING:
@@ -48,10 +49,6 @@ def _evidence(evidence: Evidence) -> str:
     if evidence.sensitivity:
         parts.append(f"an error of {evidence.sensitivity:.1g} would have shown")
     return ", ".join(parts)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _counterexample(found: Counterexample) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from derive.report.contents import report_of
-from derive.report.files import write_files
+from derive.report.files import PAGES, PDF, write_files
 from derive.report.pdf import build_pdf
 from derive.report.rendering import render
 from derive.verdicts.results import Run
@@ -25,9 +25,9 @@ def write_report(
     """
     report = report_of(run, title)
     folders = () if templates is None else (Path(templates),)
-    pages = {name: render(name, *folders, report=report) for name in ("index.html", "report.tex")}
+    pages = {name: render(name, *folders, report=report) for name in PAGES}
     written = write_files(Path(directory), pages)
     if pdf:
         built = build_pdf(pages["report.tex"])
-        written += write_files(Path(directory), {"report.pdf": built.data})
+        written += write_files(Path(directory), {PDF: built.data})
     return written

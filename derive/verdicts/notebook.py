@@ -24,23 +24,30 @@ def steps_latex(result: ClaimResult) -> str:
 
 
 def result_markdown(result: ClaimResult) -> str:
-    title = _escaped(result.claim.title or result.claim.id)
+    claim = result.claim
+    heading = f"**{SHOWN_AS[result.verdict]}** {markdown(claim.title) or _escaped(claim.id)}"
+    if claim.mistake and not result.failed():
+        heading = f"**A published mistake, refuted as expected:** {markdown(claim.title)}"
+    assumed = dict.fromkeys(f"${a.relation}$" for step in result.steps for a in step.assumptions)
+    if assumed:
+        heading += f", assuming {', '.join(assumed)}"
     remarks = (
         f"- Step {number}: {remark}"
         for number, step in enumerate(result.steps, 1)
         for remark in _remarks(step)
     )
-    heading = f"**{SHOWN_AS[result.verdict]}** {title}"
     return "\n\n".join((heading, f"$${steps_latex(result)}$$", "\n".join(remarks)))
 
 
 def _remarks(step: StepResult) -> Iterator[str]:
     evidence = step.evidence
-    yield from map(_text, filter(None, (step.reason, *step.notes)))
+    if step.step.relation is None and step.step.text:
+        yield _escaped(" ".join(step.step.text.split()))
+    yield from map(markdown, filter(None, (step.reason, *step.notes)))
     if evidence and evidence.counterexample:
         yield _counterexample(evidence.counterexample)
     if evidence and step.passed:
-        yield from map(_text, evidence.restrictions)
+        yield from map(markdown, evidence.restrictions)
     for suggestion in step.suggestions:
         yield f"did you mean ${suggestion}$ on the {step.mended}?"
 
@@ -48,11 +55,11 @@ def _remarks(step: StepResult) -> Iterator[str]:
 def _counterexample(found: Counterexample) -> str:
     settings = [f"${name} = {size}$" for name, size in found.dimensions.items()]
     settings += [f"${name} = {_value(value)}$" for name, value in found.values.items()]
-    settings += map(_text, found.choices)
+    settings += map(markdown, found.choices)
     text = "it fails" + (f" at {', '.join(settings)}" if settings else "")
     if found.left and found.right:
         text += f": ${_value(found.left)}$ on the left, ${_value(found.right)}$ on the right"
-    return text + (f" ({_text(found.remark)})" if found.remark else "")
+    return text + (f" ({markdown(found.remark)})" if found.remark else "")
 
 
 def _value(value: Value) -> str:
@@ -60,7 +67,7 @@ def _value(value: Value) -> str:
     return rf"\begin{{bmatrix}} {cells} \end{{bmatrix}}" if " " in cells else cells
 
 
-def _text(text: str) -> str:
+def markdown(text: str) -> str:
     """Words stay words; `code` and $mathematics$ keep their meaning."""
     pieces = re.split(r"(`[^`\n]+`|\$[^$<]+\$)", text)
     return "".join(piece if i % 2 else _escaped(piece) for i, piece in enumerate(pieces))

@@ -67,6 +67,14 @@ def test_an_interrupt_leaves_no_worker_and_no_report(tmp_path, ending):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_closed_pipe_changes_neither_status_nor_files(tmp_path, notes, options):
+    with started(tmp_path, "check", notes(TRUE), "--junit", "out.xml", *options) as process:
+        process.stdout.close()
+        assert process.wait(60) == 0
+    assert (tmp_path / "out.xml").exists()
+
+
 def test_watch_checks_each_save_and_survives_a_bad_one(derive, notes, monkeypatch):
     saves = iter(
         [
@@ -96,6 +104,7 @@ def test_the_plugin_collects_only_when_asked(tmp_path, notes):
     (tmp_path / "test_mine.py").write_text(
         "from derive import Lemma, equal, scalar\n"
         "square = Lemma('Square', scalar('x') ** 2 >= 0)\n"
+        "powers = [Lemma('Power', scalar('x') ** k >= 0) for k in (3, 4)]\n"
         "def test_plain(): pass\n"
     )
 
@@ -107,8 +116,8 @@ def test_the_plugin_collects_only_when_asked(tmp_path, notes):
 
     assert "1 passed in" in run()
     asked = run("--derive")
-    assert "1 failed, 4 passed, 1 skipped" in asked
-    assert "did you mean: B^{-1} A^{-1}" in asked
+    assert "2 failed, 5 passed, 1 skipped" in asked and "test_mine.py::powers[0]" in asked
+    assert "read as: (A B)⁻¹ = A⁻¹ B⁻¹" in asked and "did you mean: B^{-1} A^{-1}" in asked
 
 
 def test_the_magic_keeps_declarations_between_cells(capsys, tmp_path, monkeypatch):

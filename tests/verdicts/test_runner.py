@@ -92,3 +92,8 @@ def test_memory_spares_claims_that_have_only_moved():
     assert kept.passed and new.passed
     (unassumed,) = run_claims([replace(moved, assumptions=())], pace=pace, memory=memory)
     assert unassumed.verdict == "refuted"
+
+
+def test_a_notebook_shows_what_a_pass_assumes():
+    shown = derive.verify(replace(ASSUMING, title="<b> of $A$"))._repr_markdown_()
+    assert shown.startswith(r"**PASS** &#60;b&#62; of $A$, assuming $A = A^{\top}$")
