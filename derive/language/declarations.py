@@ -32,9 +32,13 @@ def declarations(claim: Claim) -> list[Declaration]:
     averaged = {v for node in nodes if isinstance(node, p.Expectation) for v in node.over}
     kinds: dict[str, list[str]] = {}
     functions = []
+    sized = (node for node in nodes if isinstance(node, s.Variable | s.AnyFunction | p.AnyLaw))
+    sizes = {symbol for node in sized for symbol in free_symbols(node)}
     for symbol in dict.fromkeys(symbol for root in roots for symbol in free_symbols(root)):
         if isinstance(symbol, s.Variable):
             kinds.setdefault(_membership(symbol), []).append(_shown(symbol, families))
+        elif isinstance(symbol, s.Dimension) and symbol not in sizes:
+            kinds.setdefault(r"\in \mathbb{N}", []).append(symbol.name)
         elif isinstance(symbol, s.AnyFunction):
             functions.append(_function(symbol))
     laws = _laws_shown_by_name(nodes)

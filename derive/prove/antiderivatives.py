@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression
 from derive.prove.monomials import ZERO, by_exponent, terms_in
 from derive.prove.ranges import between, divides_safely, is_smooth
@@ -34,9 +34,6 @@ def by_antiderivative(
 
 
 def _proposed(space: Workspace, exponent: Expression, factor: Expression, x: Part) -> Expression:
-    from sympy.integrals.manualintegrate import manualintegrate
-    from sympy.integrals.rationaltools import ratint
-
     rate = slope(exponent, x)
     if rate.has(x):
         raise Unsupported("no antiderivative was found")
@@ -44,34 +41,57 @@ def _proposed(space: Workspace, exponent: Expression, factor: Expression, x: Par
         polynomial = sympy.Poly(factor, x)
         if exponent is ZERO:
             return polynomial.integrate().as_expr()
-        parts = (
-            polynomial.diff((x, k)).as_expr() / (-rate) ** k for k in range(polynomial.degree() + 1)
-        )
-        return sympy.Add(*parts) * sympy.exp(exponent) / rate
+        orders = range(polynomial.degree() + 1)
+        by_parts = sympy.Add(*(polynomial.diff((x, k)).as_expr() / (-rate) ** k for k in orders))
+        return by_parts * sympy.exp(exponent) / rate
     if exponent is ZERO and factor.is_rational_function(x):
-        if sympy.count_ops(factor) > MOST_RATIONAL_OPERATIONS:
-            raise Unsupported("the integrand is too large")
-        return ratint(factor, x)
-    total = ZERO
-    for (_, piece), constant in terms_in(space, factor, {x}).items():
-        term = piece * sympy.exp(exponent)
-        high_power = any(power.exp.is_Integer and power.exp > 4 for power in term.atoms(sympy.Pow))
-        if sympy.count_ops(term) > MOST_OPERATIONS or high_power or piece.has(Phi):
-            raise Unsupported("the integrand is too large")
-        if piece.has(sympy.exp) and piece.xreplace(dict.fromkeys(piece.atoms(sympy.exp), 2)).has(x):
-            raise Unsupported("no antiderivative was found")
-        if isinstance(piece, sympy.sin | sympy.cos) and not (turn := slope(piece.args[0], x)).has(
-            x
-        ):
-            total += (
-                constant
-                * (rate * term - slope(piece, x) * sympy.exp(exponent))
-                / (rate**2 + turn**2)
-            )
-            continue
-        found = manualintegrate(term, x)
-        total += constant * found.replace(sympy.Piecewise, lambda first, *others: first.expr)
-    return total
+        return _of_rational(factor, x)
+    terms = terms_in(space, factor, {x}).items()
+    return sympy.Add(*(constant * _of_term(rate, piece, x) for (_, piece), constant in terms))
+
+
+def _of_rational(function: Expression, x: Part) -> Expression:
+    from sympy.integrals.rationaltools import ratint
+
+    if sympy.count_ops(function) > MOST_RATIONAL_OPERATIONS or _has_high_power(function, 8):
+        raise Unsupported("the integrand is too large")
+    return ratint(function, x)
+
+
+def _has_high_power(term: Expression, highest: int) -> bool:
+    exponents = (power.exp for power in term.atoms(sympy.Pow) if power.exp.is_Rational)
+    return any(max(abs(exponent.p), exponent.q) > highest for exponent in exponents)
+
+
+def _of_term(rate: Expression, piece: Expression, x: Part) -> Expression:
+    """An antiderivative of piece * exp(rate x)."""
+    from sympy.integrals.manualintegrate import manualintegrate
+
+    growth = sympy.exp(rate * x)
+    term = piece * growth
+    if isinstance(piece, sympy.sin | sympy.cos) and not (turn := slope(piece.args[0], x)).has(x):
+        return (rate * term - slope(piece, x) * growth) / (rate**2 + turn**2)
+    if piece.has(sympy.exp):
+        return _of_exponentials(term, x)
+    roots = any(not power.exp.is_Integer for power in piece.atoms(sympy.Pow))
+    if piece.has(Phi) or (rate != 0 and (roots or piece.has(sympy.log))):
+        raise Unsupported("the antiderivative is not elementary")
+    if sympy.count_ops(term) > MOST_OPERATIONS or _has_high_power(term, 4):
+        raise Unsupported("the integrand is too large")
+    return manualintegrate(term, x).replace(sympy.Piecewise, lambda first, *others: first.expr)
+
+
+def _of_exponentials(term: Expression, x: Part) -> Expression:
+    """A rational function of u = exp(r x), by that substitution."""
+    rates = {power: slope(power.args[0], x) for power in term.atoms(sympy.exp) if power.has(x)}
+    unit, u = min(rates.values(), key=sympy.default_sort_key, default=x), sympy.Dummy(positive=True)
+    powers = {
+        power: power.xreplace({x: ZERO}) * u ** (rate / unit) for power, rate in rates.items()
+    }
+    function = term.xreplace(powers) / (unit * u)
+    if function.has(x) or not function.is_rational_function(u):
+        raise Unsupported("no antiderivative was found")
+    return _of_rational(function, u).xreplace({u: sympy.exp(unit * x)})
 
 
 def _end(

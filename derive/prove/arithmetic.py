@@ -12,8 +12,8 @@ from derive.language import algebra as a
 from derive.language.node import ONE, Node
 from derive.language.shapes import is_scalar, shape
 from derive.prove import definite, functions, inverses
-from derive.prove.completion import Unsupported
 from derive.prove.definedness import demand, demand_definite, demanded_inverse
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix, Sizes, assemble, identity
 from derive.prove.scalars import FUNCTIONS
 from derive.prove.workspace import SEMIDEFINITE

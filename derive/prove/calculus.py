@@ -15,7 +15,7 @@ from derive.language.node import ONE, Node
 from derive.language.shapes import is_scalar
 from derive.language.traverse import free_randoms, free_symbols, walk
 from derive.prove import derivatives
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.integrals import integrate
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.scalars import logarithm

@@ -10,7 +10,7 @@ import sympy
 from flint import fmpq
 
 from derive.prove import definite, determinants
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.kernel import Words
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.ratios import (
@@ -286,7 +286,7 @@ class Canonical:
             self.signs.load()
             self._divisors[key] = all(
                 self.signs.is_nonzero(factor) or self._is_generic(factor)
-                for factor, _ in polynomial.factor()[1]
+                for factor, _ in factors(ratio(polynomial))[1]
             )
         return self._divisors[key]
 

@@ -15,7 +15,7 @@ from derive.language.operators import lift
 from derive.language.relations import ORDERS, Relation
 from derive.language.shapes import Meaningless, ShapeError, known_shape, shape
 from derive.language.traverse import free_randoms, free_symbols, substitute, walk
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.relations import establish
 from derive.prove.setting import assume, difference
 from derive.prove.translation import Translator

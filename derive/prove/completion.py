@@ -6,15 +6,12 @@ import heapq
 from bisect import insort
 from collections.abc import Callable, Iterator
 
+from derive.prove.errors import Unsupported
 from derive.prove.kernel import Certificate, Line, Multiple, Words
 from derive.prove.ratios import Scalar
 
 LONGEST_OVERLAP = 24
 WORK_LIMIT = 400_000  # terms handled in one attempt at a proof
-
-
-class Unsupported(Exception):
-    """The prover has no way forward, or has used up its allowance of work."""
 
 
 def order(word: str) -> tuple[int, str]:

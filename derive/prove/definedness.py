@@ -6,7 +6,7 @@ In a cited result nothing may be assumed so, and each such demand has to be show
 from __future__ import annotations
 
 from derive.prove import definite, inverses
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Workspace
 

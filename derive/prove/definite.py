@@ -96,11 +96,10 @@ def _letter_positivity(space: Workspace, letter: str) -> int:
         if key not in space.cache:
             space.cache[key] = positivity(entry.origin.arguments[0])
         inner = space.cache[key]
-        exists = (
-            entry.origin.operation == "inverse"
-            and entry.origin.arguments[0].key in space.invertible
-        )
-        level = max(level, DEFINITE if inner and exists else inner)
+        exists = entry.origin.arguments[0].key in space.invertible
+        if entry.origin.operation == "inverse":  # one that may not exist has no sign
+            inner = DEFINITE if inner == DEFINITE or (inner and exists) else 0
+        level = max(level, inner)
     return level
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import sympy
 
 from derive.language.node import ONE
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Cell, Expression, Matrix, collect, symbols_in, zero
 from derive.prove.scalars import slope
 from derive.prove.substitution import parts_of

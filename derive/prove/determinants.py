@@ -13,7 +13,7 @@ import sympy
 from flint import fmpq
 
 from derive.prove import derivatives, inverses
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.ratios import Ratio, Scalar
 from derive.prove.substitution import substitute

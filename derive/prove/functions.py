@@ -8,7 +8,7 @@ import sympy
 
 from derive.language.node import ONE, SCALAR, Size
 from derive.language.symbols import AnyFunction
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix, collect, identity, zero
 from derive.prove.scalars import slope
 from derive.prove.workspace import DEFINITE, Origin, Workspace

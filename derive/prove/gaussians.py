@@ -9,8 +9,8 @@ import sympy
 
 from derive.language.node import ONE
 from derive.prove import definite
-from derive.prove.completion import Unsupported
 from derive.prove.derivatives import gradient, hessian, jacobian
+from derive.prove.errors import Unsupported
 from derive.prove.inverses import determinant, inverse
 from derive.prove.matrices import Expression, Matrix, identity, zero
 from derive.prove.monomials import ZERO, degree, terms_in

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, symbols_in
 from derive.prove.monomials import is_explicit
 from derive.prove.ranges import between, is_smooth

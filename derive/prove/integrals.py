@@ -10,7 +10,7 @@ import sympy
 from derive.language.node import ONE
 from derive.prove import gaussians
 from derive.prove.antiderivatives import by_antiderivative
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
 from derive.prove.monomials import ZERO, by_exponent, is_explicit, must_converge, terms_in

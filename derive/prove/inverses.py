@@ -17,7 +17,8 @@ import sympy
 
 from derive.language.node import ONE, SCALAR
 from derive.prove import definite
-from derive.prove.completion import Unsupported, order
+from derive.prove.completion import order
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Cell, Expression, Matrix, assemble, identity, zero
 from derive.prove.substitution import substitute
 from derive.prove.workspace import DEFINITE, SEMIDEFINITE, Origin, Part, Workspace

@@ -10,7 +10,7 @@ import sympy
 
 from derive.language.node import ONE, SCALAR
 from derive.prove import definite, gaussians
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.integrals import Line, integrate
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
@@ -190,6 +190,16 @@ def _scalar_law(
 
 def _gamma_law(shape: Expression, rate: Expression) -> Law:
     return _scalar_law(lambda x: x ** (shape - 1) * exp(-rate * x), gamma(shape) / rate**shape, 0)
+
+
+def requirements(family: str, values: list[Expression]) -> list[tuple[Expression, str]]:
+    """How expressions in the parameters must compare with 0 for the law to exist."""
+    if family == "uniform":
+        return [(values[1] - values[0], ">")]
+    if family in ("bernoulli", "binomial"):
+        return [(value, ">=") for value in (*values, 1 - values[-1])]
+    scales = values[1:] if family in ("laplace", "cauchy") else values
+    return [(value, ">=" if family == "poisson" else ">") for value in scales]
 
 
 HALF = sympy.S.Half

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from derive.language.node import ONE, Shape, Size
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 
 if TYPE_CHECKING:
     from derive.prove.workspace import Workspace

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import sympy
 
 from derive.language.node import ONE
-from derive.prove.completion import Unsupported
 from derive.prove.definite import positivity
 from derive.prove.derivatives import entrywise
+from derive.prove.errors import Unsupported
 from derive.prove.functions import unit_vector
 from derive.prove.matrices import Expression, Matrix, identity
 from derive.prove.monomials import terms_in
@@ -121,6 +121,10 @@ def _moment(measure: Measure, body: Matrix, variable: Matrix) -> Matrix:
                 return found  # type: ignore[no-any-return]
             if not renamed.is_scalar and space.canonical.plainly_equal(arguments[0], renamed.T):
                 return found.T  # type: ignore[no-any-return]
+
+    if not space.assumes_defined and (measure.key[0] != "mean" or measure.key[1] == "normal"):
+        if measure.key[0] != "sum" or measure.total is None:
+            raise Unsupported("an integral or series in a cited result may diverge here")
 
     def rebuild(changed: Matrix, *parameters: Matrix) -> Matrix:
         return entrywise(lambda scalar: measure.operator(scalar, bound, parameters), changed)

@@ -21,9 +21,9 @@ from derive.language.relations import Relation
 from derive.language.symbols import OWN_INDEX
 from derive.language.traverse import free_randoms, walk
 from derive.prove import laws, samples
-from derive.prove.completion import Unsupported
 from derive.prove.definedness import demand, demand_definite
 from derive.prove.derivatives import entrywise
+from derive.prove.errors import Unsupported
 from derive.prove.integrals import integrate
 from derive.prove.inverses import inverse
 from derive.prove.matrices import Expression, Matrix, stack
@@ -66,8 +66,8 @@ class Model:
             case p.Standard(family, parameters) if family in laws.STANDARD:
                 space.use("standard-laws")
                 values = [translate(parameter).scalar for parameter in parameters]
-                if family == "uniform":
-                    demand(self.space, values[1] - values[0], ">")
+                for value, relation in laws.requirements(family, values):
+                    demand(space, value, relation)
                 return laws.STANDARD[family](*values)
             case p.Standard():
                 return laws.Arbitrary(node.family, tuple(map(translate, node.parameters)))

@@ -6,7 +6,10 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
+from derive.prove.errors import Unsupported
+
 GENERATORS = 128
+HIGHEST_FACTORED_DEGREE = 200
 RING = fmpq_mpoly_ctx.get(("g", GENERATORS), "lex")
 Polynomial = Any  # an element of RING
 Scalar = Any  # an fmpq if constant, else a Ratio
@@ -85,6 +88,8 @@ def factors(value: Scalar) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
     """A constant and the irreducible factors, those of the denominator with negative powers."""
     if not isinstance(value, Ratio):
         return fmpq(value), []
+    if any(len(x) > 1 and x.total_degree() > HIGHEST_FACTORED_DEGREE for x in parts(value)):
+        raise Unsupported("a polynomial of too high a degree to factor")
     (top, above), (bottom, below) = value.numerator.factor(), value.denominator.factor()
     return top / bottom, [(f, int(k)) for f, k in above] + [(f, -int(k)) for f, k in below]
 

@@ -30,6 +30,8 @@ def establish(relation: Relation, translator: Translator) -> bool:
     level = DEFINITE if symbol in STRICT else SEMIDEFINITE
     if symbol == "sim" or (symbol == "=" and is_law(relation.left)):
         return _same_law(relation.left, relation.right, translator)
+    if symbol == "approx" and not canonical.positivity(translator.scalar(relation.children[2])):
+        return False
     if symbol in ("=", "approx"):
         return canonical.vanishes(difference(relation, translator))
     if symbol == "independent":

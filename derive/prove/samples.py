@@ -15,8 +15,8 @@ from derive.language.node import ONE
 from derive.language.symbols import OWN_INDEX, AnyFunction
 from derive.language.traverse import free_randoms, free_symbols
 from derive.prove import gaussians
-from derive.prove.completion import Unsupported
 from derive.prove.derivatives import entrywise
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix, stack
 from derive.prove.measures import Measure, apply_linearly
 from derive.prove.monomials import ZERO, degree, terms_in

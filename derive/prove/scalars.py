@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression
 
 

@@ -9,11 +9,13 @@ from functools import lru_cache
 from derive.language import algebra as a
 from derive.language.claims import Citation, Claim
 from derive.language.goals import Goal, prepare
+from derive.language.probability import Indicator
+from derive.language.relations import STRICT, Relation
 from derive.language.shapes import Meaningless, ShapeError
-from derive.language.traverse import contains
+from derive.language.traverse import contains, walk
 from derive.prove import account, kernel
 from derive.prove.citations import bring_in
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.inverses import is_certainly_invertible
 from derive.prove.proof import Proof
 from derive.prove.relations import establish
@@ -60,6 +62,12 @@ def _is_proved(claim: Claim) -> bool:
         return False
 
 
+def _jumps(relation: Relation) -> bool:
+    """Whether the claim can fail at a limit of points where it holds."""
+    signs = (isinstance(node, a.Apply) and node.function == "sign" for node in walk(relation))
+    return relation.symbol in (*STRICT, "!=") or any(signs) or contains(relation, Indicator)
+
+
 def _attempt(goal: Goal, options: Options, citations: list[Citation]) -> Proof | None:
     translator = set_up(goal, options)
     space, cited = translator.space, []
@@ -75,6 +83,8 @@ def _attempt(goal: Goal, options: Options, citations: list[Citation]) -> Proof |
         if not space.canonical.vanishes(space.obligations.pop()):
             return None
     if not all(map(is_certainly_invertible, space.conditioned_on)):
+        return None
+    if "generic" in space.rules and _jumps(goal.relation):
         return None
     if space.varied & space.tied:
         return None  # a root or a citation constrains variables that were taken to be free

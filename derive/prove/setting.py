@@ -18,7 +18,7 @@ from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
 from derive.language.shapes import block_sizes, shape
 from derive.language.traverse import bound_by, free_randoms, free_symbols, walk
 from derive.prove import definite, inverses
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Matrix
 from derive.prove.symbols import Symbols
 from derive.prove.translation import Translator

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Cell, Expression, Matrix, collect, identity, symbols_in
 from derive.prove.workspace import Part
 

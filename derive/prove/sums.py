@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy
 from sympy.concrete.gosper import gosper_term
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix
 from derive.prove.measures import Measure, apply_linearly
 from derive.prove.monomials import ZERO, is_explicit, terms_in

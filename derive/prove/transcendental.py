@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from flint import fmpq, fmpq_mat, fmpz
 
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression
 from derive.prove.ratios import (
     GENERATORS,
@@ -35,8 +35,9 @@ from derive.prove.scalars import Phi, Step
 if TYPE_CHECKING:
     from derive.prove.canonical import Canonical
 
-LARGEST_ROOT = 100_000
+LARGEST_ROOT = 2000
 LARGEST_SHIFT = 30
+MOST_ANGLES = 12
 
 
 class Transcendental:
@@ -282,7 +283,9 @@ class Transcendental:
 
     def _trigonometric(self, expression: Expression) -> Scalar:
         canonical = self.canonical
-        if (expanded := sympy.expand_trig(expression)) != expression:
+        multiples = (term.as_coeff_Mul()[0] for term in sympy.Add.make_args(expression.args[0]))
+        is_short = sum(max(abs(multiple), 1) for multiple in multiples) <= MOST_ANGLES
+        if is_short and (expanded := sympy.expand_trig(expression)) != expression:
             return canonical.value(expanded)
         angle = str(canonical.value(expression.args[0]))
         is_new = not canonical.has(("cos", angle))

@@ -17,7 +17,7 @@ from derive.language.traverse import free_randoms, free_symbols, walk
 from derive.prove import functions
 from derive.prove.arithmetic import translate_arithmetic
 from derive.prove.calculus import translate_calculus
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Expression, Matrix, Sizes, assemble, identity, zero
 from derive.prove.probability import Model
 from derive.prove.scalars import at_least

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from derive.language.node import ONE, SCALAR, Shape, Size
-from derive.prove.completion import Unsupported
+from derive.prove.errors import Unsupported
 from derive.prove.matrices import Cell, Expression, Matrix, Sizes, collect, symbols_in, zero
 
 EXPANSION_LIMIT = 60_000
