@@ -118,7 +118,8 @@ def _adjusted(trial: Trial, equations: Sequence[Relation], meter: Meter) -> Tria
 
     flat = np.concatenate([trial.recipes[law].table.ravel() for law in laws])
     smooth = any(trial.recipes[law].kind != "finite" for law in laws)
-    for _ in range(14):
+    is_weight = np.concatenate([np.indices(size)[1].ravel() == 0 for size in shapes])
+    for turn in range(16):
         candidates = flat + 1e-7 * np.eye(len(flat) + 1, len(flat), -1)
         frame = batch_frame(with_tables(candidates[:, None]), meter, len(candidates), 2 * smooth)
         gaps = [frame.value(e.left) - frame.value(e.right) for e in equations]
@@ -128,8 +129,12 @@ def _adjusted(trial: Trial, equations: Sequence[Relation], meter: Meter) -> Tria
             break
         if not np.isfinite(residuals).all():
             break
-        step = np.linalg.lstsq((residuals[1:] - residuals[0]).T / 1e-7, residuals[0], 1e-6)[0]
-        flat = flat - step / max(1, np.abs(step).max() / 2)
+        slopes = (residuals[1:] - residuals[0]).T / 1e-7
+        # Weights give way first, so that an extreme law keeps its extreme values.
+        ease = np.where(is_weight & (turn < 8), 30 * np.abs(flat), 1)
+        step = ease * np.linalg.lstsq(slopes * ease, residuals[0], 1e-6)[0]
+        reach = np.where(is_weight, 0.7 * np.abs(flat), 2)
+        flat = flat - step / max(1, np.abs(step / reach).max())
     return with_tables(flat)
 
 

@@ -34,6 +34,7 @@ from derive.numeric.stochastic.observations import (
     unwrapped,
 )
 from derive.numeric.stochastic.structure import Degrees
+from derive.numeric.stochastic.tallies import Tally
 
 FIRST = np.zeros((1, 1), dtype=int)
 NOTHING = np.zeros((0, 1))
@@ -94,7 +95,7 @@ class Joint:
             if isinstance(law, laws.Finite) and law.options(self.frame) <= 8:
                 count = self.frame.whole(upper)
                 if count > 2 and family not in self.skipped:
-                    self.laws[Atom(family, TALLY)] = laws.Tally(law, count)
+                    self.laws[Atom(family, TALLY)] = Tally(law, count)
                     self.skipped |= {family}
 
     def _sort(self, seen: Sequence[Observation]) -> None:

@@ -89,7 +89,7 @@ class Mesh:
 
     def _shares(self) -> Array:
         weights, _ = self._scaled()
-        return weights / np.where(np.isfinite(weights), weights, 0).sum(self.axes)
+        return np.asarray(weights / np.where(np.isfinite(weights), weights, 0).sum(self.axes))
 
     def mean(self, values: Array) -> Array:
         shares = self._shares()

@@ -110,6 +110,8 @@ class Planner:
         for turn, sizes, scale, members in zip(count(), *wheels, strict=False):
             grown = sizes | dict.fromkeys(numbers[turn % 2 :: 2] or numbers, members)
             style = _RARE_STYLES.get(turn) or next(self.styles)
+            if self.sampler.deferred and turn % 2:  # no climb can move a law that is tied down
+                style = "extreme"
             yield grown if self.sampler.allows(grown) else sizes, scale, style
 
     def trial(self, sizes: Sizes, scale: Scale, style: str) -> Trial | None:

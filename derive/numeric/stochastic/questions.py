@@ -41,11 +41,19 @@ def is_about_laws(relation: Relation) -> bool:
     return relation.symbol == "sim" or is_law(relation.right)
 
 
-def has_two_readings(relation: Relation) -> bool:
-    """Whether it takes the entropy or density of a law that may or may not be discrete."""
-    bodies = (drawn(n.law)[0] for n in walk(relation) if isinstance(n, p.Entropy | p.Density))
-    laws = (unnamed(v.law) for body in bodies for v in families(body) if isinstance(v, p.Random))
-    return any(isinstance(law, p.AnyLaw) and not law.continuous for law in laws)
+def kinds_that_must_fail(relation: Relation) -> set[str]:
+    """For a law that may or may not be discrete, entropy has two meanings and both must fail.
+
+    A density is first of all that of a continuous law, so a failure of masses is not enough.
+    """
+    kinds = set()
+    for node in walk(relation):
+        if isinstance(node, p.Entropy | p.Density):
+            laws = (unnamed(v.law) for v in families(drawn(node.law)[0]) if isinstance(v, p.Random))
+            if any(isinstance(law, p.AnyLaw) and not law.continuous for law in laws):
+                kinds.add("laws with densities")
+                kinds |= {"finite laws"} if isinstance(node, p.Entropy) else set()
+    return kinds
 
 
 def as_column(node: Node) -> Node:

@@ -16,7 +16,7 @@ from derive.numeric.stochastic.figures import figure
 from derive.numeric.stochastic.frames import Meter
 from derive.numeric.stochastic.limits import compare_in_the_limit
 from derive.numeric.stochastic.planning import EASY_STYLES, EFFORTS, Planner
-from derive.numeric.stochastic.questions import has_two_readings, is_about_laws, questions
+from derive.numeric.stochastic.questions import is_about_laws, kinds_that_must_fail, questions
 from derive.numeric.stochastic.samples import judge_by_sampling
 from derive.numeric.stochastic.shrinking import shrunk
 from derive.numeric.stochastic.structure import has_jumps
@@ -35,13 +35,14 @@ class Search:
         self.figures: dict[str, Series] = {}
 
     def run(self) -> Evidence:
-        ambiguous, failures = has_two_readings(self.goal.relation), {}
+        needed, failures = kinds_that_must_fail(self.goal.relation), {}
         for failure in self._failures():
-            failures[any(r.kind == "finite" for r in failure.trial.recipes.values())] = failure
-            if len(failures) > ambiguous:
-                return self._refuted(failures.get(True, failure))
+            finite = any(recipe.kind == "finite" for recipe in failure.trial.recipes.values())
+            failures["finite laws" if finite else "laws with densities"] = failure
+            if needed <= failures.keys():
+                return self._refuted(failures.get("finite laws", failure))
         if failures:
-            kind = "finite laws" if True in failures else "laws with densities"
+            (kind,) = failures
             return Evidence(
                 "unknown",
                 f"it was seen to fail only for {kind}, and an entropy or a density means one "
