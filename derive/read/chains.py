@@ -28,6 +28,7 @@ CONDITIONAL = re.compile(
     re.I,
 )
 STATES_CONDITION = re.compile(r"\b(if|when|assuming|suppose|provided)\b", re.I)
+CASE = re.compile(r"\W*(if|for|when)\b", re.I)
 IMPLICATION = "it is part of an implication, so it may be a condition: mark a hypothesis `given`"
 UNCLEAR_ROW = (
     "it is unclear whether a row continues the one above: begin it with `+` or `\\times`, "
@@ -92,11 +93,20 @@ class _Cutter:
             if STATES_CONDITION.search(row[0].text):
                 self.waiting.append(Remark(row[0].text, (), row[0].line))
             return
+        first, *others = _cases(row)
+        if others:
+            for case in (first, *others):
+                self.read_row(
+                    case + ([Token("LABEL", marks["LABEL"], 0)] if "LABEL" in marks else [])
+                )
+            return
         statements, remark = self.sort(segments(row))
         if row and STATES_CONDITION.search(marks.get("TAG", "")):
             remark = Remark(marks.pop("TAG"), (), row[-1].line)
         touched = [
-            self.place(tokens, column, row if index == 0 else None, "LABEL" in marks)
+            self.place(
+                tokens, column, row if index == 0 else None, "LABEL" in marks, remark is not None
+            )
             for index, (column, tokens) in enumerate(statements)
         ]
         for chain in touched or self.chains[-1:]:
@@ -179,7 +189,12 @@ class _Cutter:
         )
 
     def place(
-        self, tokens: list[Token], column: int, row: list[Token] | None, labelled: bool
+        self,
+        tokens: list[Token],
+        column: int,
+        row: list[Token] | None,
+        labelled: bool,
+        qualified: bool,
     ) -> Chain:
         """Add a statement to the chain that it continues, or begin a new one."""
         cuts = relations_in(tokens)
@@ -194,7 +209,12 @@ class _Cutter:
         elif above and row and self.continues(above, head, links, row):
             chain = above
             chain.last.extend(head)
-        elif above and row and _repeats(above, head, links) and not (labelled and above.label):
+        elif (
+            above
+            and row
+            and _repeats(above, head, links)
+            and not (qualified or labelled and above.label)
+        ):
             chain, links[0].repeats = above, True
         else:
             chain = Chain(head, tokens[0].line)
@@ -225,5 +245,20 @@ class _Cutter:
 
 def _repeats(above: Chain, head: list[Token], links: list[Link]) -> bool:
     """`a = b` and then `a = c` is the chain `a = b = c`."""
-    equalities = all(link.relation == "=" for link in above.links + links[:1])
+    equalities = all(link.relation == "=" and not link.remarks for link in above.links + links[:1])
     return bool(links and above.links) and equalities and latex(head) == latex(above.head)
+
+
+def _cases(row: list[Token]) -> list[list[Token]]:
+    r"""`a = b \text{ if } p, \quad c = d \text{ if } q` is two rows."""
+    pieces = [tokens for _, tokens in segments(row)]
+    conditions = [
+        i for i, piece in enumerate(pieces) if piece[0].kind == "TEXT" and CASE.match(piece[0].text)
+    ]
+    starts = {
+        id(pieces[index - 1][0])
+        for before, index in zip(conditions, conditions[1:], strict=False)
+        if index > before + 2 and not reads_as_bound(pieces[index - 1])
+    }
+    cuts = [0, *(i for i, token in enumerate(row) if id(token) in starts), len(row)]
+    return [row[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from derive.language.symbols import Dimension
+
 from .english import (
     FACTORING,
+    PARTICULAR,
 )
 from .errors import TOO_DEEP, Unreadable
 from .names import mentioned
@@ -40,6 +43,8 @@ def unclear_words(sentence: Sentence, fresh: set[str]) -> Iterator[Change]:
     """`fresh` holds the names that the sentence declares."""
     if sentence.unknown:
         yield Change(partial(_refuse, sentence), partial(_under_condition, sentence), True)
+    if PARTICULAR.intersection(sentence.words) and sentence.mentions:
+        yield Change(partial(_of_particular, sentence), _unchanged, True)
     if sentence.loose:
         is_standing = not sentence.conditional and bool(STANDING & set(sentence.words))
         yield Change(partial(_of_any_matrix, sentence.loose[0]), _unchanged, not is_standing)
@@ -70,3 +75,12 @@ def _of_any_matrix(word: str, scope: Scope) -> Scope:
 def _of_factors(word: str, fresh: set[str], scope: Scope) -> Scope:
     doubt = f'"{word}" says more of its factors than was read: add `derive: assume ...`'
     return scope.amend(fresh & scope.names.keys(), doubt=doubt)
+
+
+def _of_particular(sentence: Sentence, scope: Scope) -> Scope:
+    doubt = "the text claims it for some values, not for all: state them with `derive: assume ...`"
+    tokens = [token for mention in sentence.mentions for token in mention.tokens]
+    names = mentioned(tokens, scope.names)
+    return scope.amend(
+        [n for n in names if not isinstance(scope.meaning(n), Dimension)], doubt=doubt
+    )

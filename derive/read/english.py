@@ -31,6 +31,10 @@ PHRASES = [
     ),
     (r"\b(i\.e\.|e\.g\.|cf\.|eq\.|eqn\.|resp\.|w\.r\.t\.)", " "),
     (r"\bs\.t\.", "such"),
+    (r"without loss of generality", " "),
+    (r"n['’]t\b|(?<=can)not\b", " not"),
+    (r"\b(does|do|need|may) not hold\b|\bis not (true|met|satisfied)\b", "fails"),
+    (r"\binverses? exists?\b", "invertible"),
     (
         r"(positive|non-?negative)[- ]?semi[- ]?definite|non-?negative[- ]definite|\bs?psd\b",
         "semidefinite",
@@ -86,3 +90,10 @@ ARTICLES = frozenset({"a", "an", "the", "any", "all", "some", "every", "each", "
 
 # Words that begin a description after a formula, as in "let $A$ be ..., and $u$ a unit vector".
 OPENINGS = COPULAS | TRAITS | {"invertible", "assumed", "a", "an", "the"}
+
+
+# After these, a relation is mentioned without being supposed.
+HEDGES = words("not no never without whether except instead regardless nor neither either")
+DENIALS = words("fails fail false violated")
+# A symbol so described is a particular one, not any.
+PARTICULAR = words("some exists exist sufficiently enough suitable certain")

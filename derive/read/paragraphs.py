@@ -16,7 +16,7 @@ LEADS_TO_CONDITION = re.compile(
     r"\b(?:(solv(?:e|es|ing)|solutions? (?:of|to)|(?:must|that|which|to) satisf\w+|satisfying|"
     r"such that|subject to|s\.t\.|suppose|"
     rf"assum(?:e|ing)|requir\w+|constraints?)\b(?:(?!then|have|get)[^.,{INLINE}]){{0,40}}"
-    r"|(iff?|conditions?(?: is| are| reads?)?)\W*"
+    r"|(iff?|(?:not true|not the case|false) that|conditions?(?: is| are| reads?)?)\W*"
     r"|(to zero|to 0|normal equations|stationar\w+)\b[^.]{0,60})$",
     re.I,
 )

@@ -14,6 +14,7 @@ from .conditions import set_to
 from .context import shape_of
 from .declarations import declare, declare_in
 from .definitions import define, head_of, is_new, lose
+from .english import TRAITS
 from .errors import Unreadable
 from .expressions import Expressions
 from .hypotheses import assume
@@ -57,6 +58,13 @@ class _Fact:
         """Each with its turn: shapes, then sets, then bounds and adjectives, then equations."""
         first, mode = "".join(self.said.relations[:1]), self.mention.mode
         passing = self.mention.temporary or mode == "reason"
+        if self.mention.hedged and first not in (*DRAWING, *DEFINING):
+            mentioning = replace(self, mention=replace(self.mention, temporary=True))
+            if first == r"\in":
+                yield 0, Change(mentioning.shape, self.failed, False)
+            if first or self.mention.words:
+                yield 3, Change(self.hedged, mentioning.doubted, True)
+            return
         if first == r"\in":
             names = frozenset(key(name.title) for name in subjects(Scope(), self.said.sides[0]))
             yield 0, Change(self.shape, self.failed, False, names)
@@ -70,6 +78,17 @@ class _Fact:
             if mode == "for" and not passing:
                 supposed = replace(self, mention=replace(self.mention, temporary=True))
                 yield 2, Change(supposed.described_directive, self.doubted, True)
+
+    def hedged(self, scope: Scope) -> Scope:
+        """Nothing is assumed of a relation that is denied, or is one case of several."""
+        words = self.mention.words
+        restricts = bool(TRAITS.intersection(words) or unread_words(words, {}))
+        if self.said.relations == [r"\in"]:
+            domain = sets.domain(Expressions(scope), self.said.sides[1])
+            restricts |= domain != sets.Domain(domain.shape)
+        if restricts or self.said.relations not in ([], [r"\in"]):
+            raise Unreadable("it is denied, or is one case of several")
+        return scope
 
     def outranked(self, scope: Scope, name: str) -> bool:
         binding = scope.find(name)
@@ -214,6 +233,9 @@ class _Fact:
             len(names) == 1 and (_is_free(scope, names[0]) or scope.meaning(names[0].title) is None)
         ):
             return scope
+        known = {key(n.title) for n in names if scope.meaning(n.title) is not None} - self.fresh
+        if mode == "plain" and known and said.relations[0] in ORDERS:  # "the case $x > 0$"
+            return cited(scope, said, self.place)
         kept = {key(n.title) for n in names if mode not in INTRODUCING or not _is_scalar(scope, n)}
         after = declare(scope, said, self.place, self.fresh | kept)
         about_sizes = all(isinstance(scope.meaning(n.title), s.Dimension) for n in names)

@@ -10,7 +10,9 @@ from .english import (
     CONTRASTS,
     COPULAS,
     CUES,
+    DENIALS,
     FILLERS,
+    HEDGES,
     NOUNS,
     OPENINGS,
     PHRASES,
@@ -31,6 +33,7 @@ class Mention:
     mode: str
     temporary: bool = False  # it stands in a condition
     negated: bool = False
+    hedged: bool = False  # it is denied, or one of several cases
     words: list[str] = field(default_factory=list)
     size: list[Token] | None = None
 
@@ -118,6 +121,7 @@ def _sentence(items: list[str | Mention], mode: str) -> Sentence:
         elif temporary and item not in FILLERS | TRAITS and not _in_brackets(items, index):
             unknown.append(item)
     _describe(items)
+    _hedge(items)
     mentions = [item for item in items if isinstance(item, Mention)]
     sizes = {id(mention.size) for mention in mentions}
     subjects = [mention for mention in mentions if id(mention.tokens) not in sizes]
@@ -222,3 +226,21 @@ def _in_brackets(items: list[str | Mention], index: int) -> bool:
     """Whether a word is in a bracketed aside that does not restrict anything."""
     brackets = [item for item in items[max(index - 8, 0) : index] if item in ("(", ")")]
     return brackets[-1:] == ["("] and not RESTRICTING.search(str(items[index]))
+
+
+def _hedge(items: list[str | Mention]) -> None:
+    """Marks the formulas after a negation, before a denial, or on either side of an "or"."""
+    clause: list[Mention] = []
+    hedging = False
+    for item in items:
+        if isinstance(item, Mention):
+            item.hedged = hedging
+            clause.append(item)
+        elif item in HEDGES:
+            hedging = True
+        elif item in DENIALS or (item == "or" and clause):
+            for mention in clause:
+                mention.hedged |= mention.temporary or mention is clause[-1]
+            hedging, clause = hedging or item == "or", clause[-1:]
+        elif item in ("let", "then", ";"):
+            hedging, clause = False, []

@@ -177,3 +177,28 @@ def test_declarations(declarations, true, false):
 def test_pointwise_compares_what_is_under_the_integral_sign():
     display = r"$$\int_{-\infty}^\infty e^{-(u - 1)^2} du = \int_{-\infty}^\infty e^{-u^2} du$$"
     assert verdicts(f"{display}\n<!-- derive: pointwise -->\n{display}") == "pass fail"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "If $t > 0$ or $u > 0$, then",
+        "Whether or not $t > 0$,",
+        "We don't assume $t > 0$, and still",
+        "Without assuming that $t$ is positive,",
+        "If $t > 0$ does not hold,",
+        r"We no longer require $t \in (0, 1)$:",
+        "For some $t$ we have",
+        "Earlier we treated the case $t > 0$. Now",
+        "For sufficiently large $t$,",
+    ],
+)
+def test_a_relation_that_is_only_mentioned_is_not_assumed(words):
+    assert verdicts(rf"Let $t, u \in \R$. {words} $$|t| + 1 = t + 1$$") == "skip"
+
+
+@pytest.mark.parametrize("between", [r", \quad", r"\\"])
+def test_each_case_has_its_own_condition(between):
+    cases = rf"2|t| = 2t \text{{ for }} t \ge 0 {between} 2|t| = %s \text{{ for }} t < 0"
+    text = rf"Let $t \in \R$. $${cases % '-2t'}$$ $${cases % '2t'}$$"
+    assert verdicts(text) == "pass pass pass fail"
