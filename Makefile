@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint install-check
+.PHONY: report test lint soundness install-check
 
 report: $(VENV)/installed
 	$(BIN)/derive verify --report reports
 
 test: lint
 	$(BIN)/pytest -n auto
+
+soundness: $(VENV)/installed
+	DERIVE_STATEMENTS=100000 $(BIN)/pytest -n auto -q tests/soundness
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
