@@ -89,7 +89,8 @@ def place(sources: Sources, file: str | None, number: int | None) -> str:
 
 def print_run(console: Console, run: Run, sources: Sources, *, verbose: bool = False) -> None:
     """A line for each claim, then what needs attention, so that it is what stays on the screen."""
-    width = min(console.width, 100) if console.is_terminal else sys.maxsize  # whole lines to grep
+    watched = console.is_terminal or console.is_jupyter
+    width = min(console.width, 100) if watched else sys.maxsize  # whole lines to grep
     printer = _Printer(sources, width, verbose)
     print_lines(console, printer.run(run))
 

@@ -19,7 +19,8 @@ def steps_latex(result: ClaimResult) -> str:
         else:
             left = "" if judged.step.continues else latex(relation.left)
             row = f"{left} &{relation_latex(relation)} {latex(relation.right)}"
-        rows.append(rf"{row} &&\quad \textsf{{{SHOWN_AS[judged.verdict]}: {judged.verdict}}}")
+        # The verdict comes first, where a long formula cannot push it out of sight.
+        rows.append(rf"&\textsf{{{SHOWN_AS[judged.verdict]}: {judged.verdict}}} & {row}")
     return r"\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}"
 
 
@@ -42,7 +43,7 @@ def result_markdown(result: ClaimResult) -> str:
 def _remarks(step: StepResult) -> Iterator[str]:
     evidence = step.evidence
     if step.step.relation is None and step.step.text:
-        yield _escaped(" ".join(step.step.text.split()))
+        yield f"<code>{_escaped(step.step.text.strip())}</code>"
     yield from map(markdown, filter(None, (step.reason, *step.notes)))
     if evidence and evidence.counterexample:
         yield _counterexample(evidence.counterexample)
@@ -74,4 +75,6 @@ def markdown(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&$!#|~\n]", lambda found: f"&#{ord(found[0])};", text)
+    escaped = re.sub(r"[\\`*_\[\]<>&$!#|~\n]", lambda found: f"&#{ord(found[0])};", text)
+    # MathJax reads the page once entities are decoded, but not across elements.
+    return re.sub(r"&#(36|92);", r"<span>\g<0></span>", escaped)

@@ -95,5 +95,5 @@ def test_memory_spares_claims_that_have_only_moved():
 
 
 def test_a_notebook_shows_what_a_pass_assumes():
-    shown = derive.verify(replace(ASSUMING, title="<b> of $A$"))._repr_markdown_()
-    assert shown.startswith(r"**PASS** &#60;b&#62; of $A$, assuming $A = A^{\top}$")
+    shown = derive.verify(replace(ASSUMING, title="<b> of $A$ for $5"))._repr_markdown_()
+    assert shown.startswith(r"**PASS** &#60;b&#62; of $A$ for <span>&#36;</span>5, assuming $A =")
