@@ -9,6 +9,7 @@ from random import Random
 from flint import ctx, fmpq
 
 from derive.language import algebra as a
+from derive.language.algebra import Quotient
 from derive.language.goals import Goal, unnamed
 from derive.language.node import SCALAR, Node
 from derive.language.relations import MATRIX_ORDERS, ORDERS, STRICT, Relation
@@ -60,8 +61,14 @@ class Sampler:
 
     @cached_property
     def _landmarks(self) -> list[fmpq]:
-        nodes = walk(self.goal.relation, *self.goal.hypotheses)
-        return [fmpq(node.value.p, node.value.q) for node in nodes if isinstance(node, Number)]
+        found = []
+        for node in walk(self.goal.relation, *self.goal.hypotheses):
+            match node:
+                case Number(value):
+                    found.append(value)
+                case Quotient(Number(top), Number(bottom)) if bottom:
+                    found.append(top / bottom)
+        return [fmpq(value.p, value.q) for value in found]
 
     def allows(self, sizes: Sizes) -> bool:
         """Whether the hypotheses about dimensions alone hold."""

@@ -29,6 +29,7 @@ PHRASES = [
         r"\b(as|so) long as\b|\bin (the )?(special )?case( that| where| of)?\b|\bprovided that\b",
         "if",
     ),
+    (r"\bfor (example|instance),? (take|suppose|assume)( that)?\b", "if"),
     (r"\b(i\.e\.|e\.g\.|cf\.|eq\.|eqn\.|resp\.|w\.r\.t\.)", " "),
     (r"\bs\.t\.", "such"),
     (r"without loss of generality", " "),

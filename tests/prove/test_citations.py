@@ -4,7 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from derive import Chain, Lemma, any_law, equal, exp, expectation, log, probability, random, scalar
+from derive import (
+    Chain,
+    Lemma,
+    any_law,
+    equal,
+    exp,
+    expectation,
+    integral,
+    law,
+    log,
+    probability,
+    random,
+    scalar,
+)
 from derive.language.goals import prepare
 from derive.prove import prove
 
@@ -60,3 +73,16 @@ def test_an_unproved_claim_proves_nothing(cited):
 def test_the_middle_of_a_cited_chain_must_be_defined():
     narrow = Lemma("Narrow", Chain(abs(t)).equals(exp(log(t))).equals(t))
     assert proof_of(equal(abs(u), u), narrow.where({t: u})) is None
+
+
+def test_the_laws_of_a_cited_claim_must_exist():
+    mean = Lemma("Mean of a coin", expectation(random("B", law("bernoulli", t))) >= 0)
+    assert prove(prepare(mean.steps[0].relation)) is not None
+    assert proof_of(u >= 0, mean.where({t: u})) is None
+
+
+def test_the_integrals_of_a_cited_claim_must_converge():
+    area = integral(exp(-t * h**2), h)
+    positive = Lemma("Converges", equal(0 * area + abs(t), t))
+    assert prove(prepare(positive.steps[0].relation)) is not None
+    assert proof_of(equal(abs(u), u), positive.where({t: u})) is None

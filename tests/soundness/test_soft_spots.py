@@ -83,6 +83,7 @@ def verdicts_after(prose, display):
         "Except when $x > 0$,",
         "If $x > 0$ does not hold,",
         "Unless $x > 0$,",
+        "For example, take $x > 0$.\n\nIn general",
     ],
 )
 def test_condition_that_the_prose_denies_is_not_assumed(prose):
