@@ -110,9 +110,16 @@ class Claim:
         return Citation(self, tuple((key, lift(value)) for key, value in instance.items()))
 
     def _repr_latex_(self) -> str:
-        from derive.language.printing import claim_latex
+        from derive.language.declarations import declarations
+        from derive.language.printing import claim_latex, latex
 
-        return f"$${claim_latex(self)}$$"
+        setting = [
+            item.latex + rf"\text{{ ({item.words})}}" * bool(item.words)
+            for item in declarations(self)
+        ]
+        setting += [latex(assumption.relation) for assumption in self.assumptions]
+        rows = [r"\text{For } " + r";\ ".join(setting)] * bool(setting) + [claim_latex(self)]
+        return r"$$\begin{gathered}" + r" \\ ".join(rows) + r"\end{gathered}$$"
 
 
 _COMPOSABLE = (("<", "<="), (">", ">="), ("prec", "preceq"), ("succ", "succeq"))

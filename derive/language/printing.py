@@ -38,7 +38,7 @@ def relation_latex(relation: Relation) -> str:
 def claim_latex(claim: Claim) -> str:
     """The claim's steps as one aligned display."""
     rows = [
-        f"{'' if step.continues else latex(step.relation.left)} "
+        f"{'' if step.continues else _law_or_variable(step.relation.left)} "
         f"&{relation_latex(step.relation)} {latex(step.relation.right)}"
         for step in claim.steps
         if step.relation is not None

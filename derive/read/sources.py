@@ -119,8 +119,12 @@ def find_documents(paths: Iterable[str | Path]) -> list[Path]:
     """The files named, and the documents under the folders named, each once."""
     found: dict[str, Path] = {}
     for path in map(Path, paths):
-        if not os.path.exists(path):
-            raise ReadError(str(path), "no such file or folder")
+        try:
+            path.stat()
+        except OSError as error:
+            missing = isinstance(error, FileNotFoundError)
+            cause = "no such file or folder" if missing else str(error.strerror).lower()
+            raise ReadError(str(path), cause) from error
         if not path.is_dir() and path.suffix.lower() not in SUFFIXES:
             raise ReadError(str(path), f"not a document: expected one of {', '.join(SUFFIXES)}")
         for file in _scan(path) if path.is_dir() else [path]:

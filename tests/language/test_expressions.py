@@ -124,3 +124,9 @@ def test_python_equality_is_not_a_claim():
 def test_a_derivative_is_taken_before_another_variable_is_set_to_its_own():
     partial = At(derivative(s * t, t), s, t)
     assert derive.verify(equal(partial, t)).verdict == "proved"
+
+
+def test_a_notebook_shows_a_claim_with_its_setting():
+    shown = derive.Lemma("Order", s**3 > t**3, assuming=s > t)._repr_latex_()
+    assert r"s, t \in \mathbb{R};\ s > t" in shown
+    assert "s^{3} &> t^{3}" in shown
