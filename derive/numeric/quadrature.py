@@ -83,7 +83,7 @@ def integral(scope: Scope, node: Integral) -> Real:
     nothing = v.zeros(*map(scope.point.size, shape(node)))
     ends: list[Real] = [scope.end(end) for end in (node.lower, node.upper)]
     direction = infinite_sign(node.upper) - infinite_sign(node.lower)
-    if all(end is not None for end in ends):
+    if node.lower is not node.upper and all(end is not None for end in ends):
         direction = v.sign(ends[1] - ends[0])
     if not direction:
         return nothing

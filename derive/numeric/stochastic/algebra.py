@@ -151,7 +151,6 @@ def _power(node: a.Power, frame: Frame) -> Array:
 
 _UNARY: dict[type, Callable[[Array], Array]] = {
     a.Transpose: transposed,
-    a.Inverse: arrays.inverse,
     a.Determinant: arrays.determinant,
     a.Trace: lambda value: np.trace(value, axis1=-2, axis2=-1)[..., None, None],
     a.Vec: lambda value: arrays.column(transposed(value)),
@@ -161,6 +160,15 @@ _UNARY: dict[type, Callable[[Array], Array]] = {
 @evaluates(*_UNARY)
 def _unary(node: Any, frame: Frame) -> Array:
     return _UNARY[type(node)](frame.value(node.operand))
+
+
+@evaluates(a.Inverse)
+def _inverse(node: a.Inverse, frame: Frame) -> Array:
+    """Its entries are shaken apart, since a product with it may turn on their last digits."""
+    found = arrays.inverse(frame.value(node.operand))
+    shake = np.atleast_2d(frame.run.noise(found.shape[-2:]))
+    shaken: Array = found * (1 + JITTER * (shake + shake.T) / 2)
+    return shaken
 
 
 @evaluates(a.Identity, a.Zero, a.Ones)

@@ -12,7 +12,8 @@ Array = NDArray[Any]
 
 LOG_TAU = float(np.log(2 * np.pi))
 TIE = 1e-12  # numbers this close, for their size, are taken to be equal
-SINGULAR = 1e-11  # an eigenvalue this small beside the largest is taken to be zero
+SINGULAR = 1e-11  # an eigenvalue this small beside the largest may be a rounded zero
+VANISHING = 3e-13  # and one this small is taken to be
 ENTRIES = (-2, -1)
 
 
@@ -108,7 +109,9 @@ def spectrum(matrix: Array) -> tuple[Array, Array]:
     values = values[..., None, :]
     noise = SINGULAR * largest(clean)
     valid = (values[..., :1] >= -noise) & (largest(clean - transposed(clean)) <= noise)
-    return np.where(valid, np.where(values > noise, values, 0), np.nan) + gaps, vectors
+    return np.where(
+        valid, np.where(values > VANISHING * largest(clean), values, 0), np.nan
+    ) + gaps, vectors
 
 
 def matrix_power(matrix: Array, exponent: Array | float) -> Array:

@@ -17,7 +17,15 @@ from derive.numeric.errors import Undefined
 from derive.numeric.stochastic.algebra import LogDensity
 from derive.numeric.stochastic.arbitrary import concrete
 from derive.numeric.stochastic.arrays import Array, transposed
-from derive.numeric.stochastic.frames import TINY, Frame, evaluates, families, holds_any, leaves
+from derive.numeric.stochastic.frames import (
+    JITTER,
+    TINY,
+    Frame,
+    evaluates,
+    families,
+    holds_any,
+    leaves,
+)
 from derive.numeric.stochastic.joint import Joint
 from derive.numeric.stochastic.measures import Layout
 from derive.numeric.stochastic.mesh import Mesh
@@ -50,8 +58,17 @@ def _probability(node: p.Probability, frame: Frame) -> Array:
 def _covariance(node: p.Covariance, frame: Frame) -> Array:
     sides = [node.left] if node.right is None else [node.left, node.right]
     mesh = _mesh(frame, sides, node.given, powers=[2] if node.right is None else [1, 1])
-    centred = [value - mesh.centre(value) for value in map(mesh.frame.value, sides)]
+    values = list(map(mesh.frame.value, sides))
+    centres = list(map(mesh.centre, values))
+    centred = [value - centre for value, centre in zip(values, centres, strict=True)]
     found = mesh.mean(centred[0] * transposed(centred[-1]))
+    if frame.run.shaken:  # a spread that is small beside its centre has lost digits to it
+        lost = [JITTER * np.abs(centre) for centre in centres]
+        spreads = [
+            np.sqrt(np.abs(mesh.centre(x * x))) + y for x, y in zip(centred, lost, strict=True)
+        ]
+        doubt = lost[0] * transposed(spreads[-1]) + spreads[0] * transposed(lost[-1])
+        found = found + doubt * frame.run.noise()
     if mesh.sampled:  # centring on the sample's own mean uses up one draw
         weights = np.exp(mesh.spread(mesh.log_weight) - mesh.log_mass())
         found = found / (1 - (weights * weights).sum(mesh.axes))

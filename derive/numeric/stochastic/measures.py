@@ -15,7 +15,7 @@ from derive.numeric.errors import Undefined
 from derive.numeric.stochastic import arrays, rules, structure
 from derive.numeric.stochastic.arrays import Array, joined, times, total, transposed
 from derive.numeric.stochastic.crossings import crossings
-from derive.numeric.stochastic.frames import Frame, TooLarge
+from derive.numeric.stochastic.frames import JITTER, Frame, TooLarge
 from derive.numeric.stochastic.joint import NOTHING, Joint
 from derive.numeric.stochastic.mesh import (
     REPLICATES,
@@ -228,6 +228,9 @@ class Layout:
         first = matrix.reshape(-1, *matrix.shape[-2:])[0]
         if np.abs(matrix - first).max() <= 1e-13 * np.abs(first).max():
             matrix = first
+        # The slopes are differences, which have lost digits to a large offset.
+        reach = float(np.nan_to_num(np.abs(offset), posinf=0).max())
+        matrix = matrix + JITTER * reach * wide.run.noise(matrix.shape[-2:])
         matrix, gaps = arrays.finite_part(matrix)
         wide.run.meter.work += 100 * matrix.size
         left, values, right = np.linalg.svd(matrix)
