@@ -71,8 +71,8 @@ def main():
     row("a document of 2,000 claims", long, f"{long / short:.1f} × as long")
     updates = (KALMAN_UPDATE.replace("#", str(k + 1)).replace("@", str(k)) for k in range(20))
     row("a chain of 20 Kalman updates", check(updates))
-    (one, _), (two, memory) = (run(DERIVE, "verify", "--jobs", jobs) for jobs in "12")
-    row("the catalogue, one worker", one)
+    (one, alone), (two, memory) = (run(DERIVE, "verify", "--jobs", n, repeats=3) for n in "12")
+    row("the catalogue, one worker", one, f"{alone:.0f} MB")
     row("the catalogue, two workers", two, f"{one / two:.2f} × as fast; {memory:.0f} MB a process")
 
 

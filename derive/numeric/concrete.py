@@ -64,7 +64,9 @@ class ConcreteFunction:
                 return -visit(node.operand)
             return reduce(operations[type(node)], map(visit, node.children))
 
-        return visit(self.formula(inverted))
+        values = visit(self.formula(inverted))
+        done.clear()  # the closures form a cycle, which would keep every intermediate array alive
+        return values
 
 
 def choose_function(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -61,6 +63,9 @@ class Ratio:
     def __eq__(self, other: object) -> bool:
         return parts(self) == parts(other)
 
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
     def __repr__(self) -> str:
         return f"({self.numerator})/({self.denominator})"
 
@@ -84,7 +89,8 @@ def parts(value: Scalar) -> tuple[Polynomial, Polynomial]:
     return RING.constant(value), UNIT
 
 
-def factors(value: Scalar) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
+@lru_cache(maxsize=1024)  # a search for a sign factors the same few scalars many times
+def factors(value: Scalar) -> tuple[fmpq, Sequence[tuple[Polynomial, int]]]:
     """A constant and the irreducible factors, those of the denominator with negative powers."""
     if not isinstance(value, Ratio):
         return fmpq(value), []
