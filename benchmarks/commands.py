@@ -7,6 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 DERIVE = str(Path(sys.executable).with_name("derive"))
 SETTING = r"""<!-- derive: let A, B, F \in \mathbb{R}^{n \times n} -->
 <!-- derive: let H \in \mathbb{R}^{m \times n} -->
@@ -71,7 +73,9 @@ def main():
     row("a document of 2,000 claims", long, f"{long / short:.1f} × as long")
     updates = (KALMAN_UPDATE.replace("#", str(k + 1)).replace("@", str(k)) for k in range(20))
     row("a chain of 20 Kalman updates", check(updates))
-    (one, alone), (two, memory) = (run(DERIVE, "verify", "--jobs", n, repeats=3) for n in "12")
+    # The runs alternate, so that a busy spell on the machine slows both kinds alike.
+    pairs = [[run(DERIVE, "verify", "--jobs", jobs) for jobs in "12"] for _ in range(5)]
+    (one, alone), (two, memory) = np.median(pairs, axis=0)
     row("the catalogue, one worker", one, f"{alone:.0f} MB")
     row("the catalogue, two workers", two, f"{one / two:.2f} × as fast; {memory:.0f} MB a process")
 

@@ -7,6 +7,7 @@ change a claim before it is judged. A node keeps what was written.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from types import ModuleType
 from typing import Any, ClassVar, Self, dataclass_transform
 from weakref import WeakValueDictionary
@@ -100,11 +101,11 @@ class Node(sympy.Expr):
             _built[cls, fields] = node
         return node
 
-    @property
+    @cached_property
     def fields(self) -> tuple[Any, ...]:
         return tuple(self.__dict__[name] for name in self.field_names)
 
-    @property
+    @cached_property
     def children(self) -> tuple[Node, ...]:
         """The nodes among the fields, in order."""
         return tuple(_nodes_in(self.fields))

@@ -59,9 +59,11 @@ class ConcreteFunction:
                     return numpy.block(
                         [[numpy.broadcast_to(visit(item), cell) for item in row] for row in rows]
                     )
-            operations = {a.Add: numpy.add, a.Mul: numpy.multiply, a.Power: numpy.power}
-            if isinstance(node, a.Neg):
-                return -visit(node.operand)
+                case a.Power(base, Number(exponent)):
+                    return visit(base) ** float(exponent)
+                case a.Neg(operand):
+                    return -visit(operand)
+            operations = {a.Add: numpy.add, a.Mul: numpy.multiply}
             return reduce(operations[type(node)], map(visit, node.children))
 
         values = visit(self.formula(inverted))
