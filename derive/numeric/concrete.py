@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -16,6 +17,7 @@ from derive.language.symbols import AnyFunction, Number, Variable, number
 from derive.numeric.errors import Unsupported
 
 _NONZERO = (-4, -3, -2, -1, 1, 2, 3, 4)
+_OPERATIONS: dict[type, Any] = {a.Add: operator.add, a.Mul: operator.mul}
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,7 @@ class ConcreteFunction:
                     return visit(base) ** float(exponent)
                 case a.Neg(operand):
                     return -visit(operand)
-            operations = {a.Add: numpy.add, a.Mul: numpy.multiply}
-            return reduce(operations[type(node)], map(visit, node.children))
+            return reduce(_OPERATIONS[type(node)], map(visit, node.children))
 
         values = visit(self.formula(inverted))
         done.clear()  # the closures form a cycle, which would keep every intermediate array alive

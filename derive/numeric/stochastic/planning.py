@@ -10,12 +10,12 @@ from zlib import crc32
 import numpy as np
 
 from derive.language import probability as p
-from derive.language.algebra import Member
+from derive.language.algebra import Member, Mul
 from derive.language.calculus import Derivative, Integral, Limit
 from derive.language.goals import Goal
 from derive.language.node import ONE, Node
-from derive.language.symbols import AnyFunction
-from derive.language.traverse import walk
+from derive.language.symbols import AnyFunction, Variable
+from derive.language.traverse import free_randoms, walk
 from derive.numeric.draws import Scale
 from derive.numeric.errors import Skip
 from derive.numeric.point import Point, Sizes
@@ -25,6 +25,7 @@ from derive.numeric.stochastic.arbitrary import Recipe
 from derive.numeric.stochastic.frames import Meter, holds_any
 from derive.numeric.stochastic.questions import second_value
 from derive.numeric.stochastic.trials import FINITE_STYLES, Trial, choose_recipe
+from derive.numeric.values import zeros
 
 POINT_WORK = 40_000  # of drawing one point
 _STYLES = ("points", "mixture", "extreme", "skewed", "pair", "outlier", "bell", "simple", "heavy")
@@ -126,6 +127,17 @@ class Planner:
             if point is not None and (found := self._completed(point, style)):
                 return found
         return None
+
+    def uninformative(self) -> Iterator[Trial | None]:
+        """Each coefficient of an observation at 0 in turn: `A X` then says nothing about `X`."""
+        seen = [item for node in walk(self.goal.relation) for item in getattr(node, "given", ())]
+        products = (node for node in walk(*seen) if isinstance(node, Mul) and free_randoms(node))
+        factors = dict.fromkeys(factor for node in products for factor in node.factors)
+        for symbol in (f for f in factors if isinstance(f, Variable) and self.sizes):
+            point = self.sampler.draw(self.sizes[0], "moderate")
+            if point is not None and symbol in point.raw:
+                moved = self.sampler.settle(point, {symbol: zeros(*point.shape(symbol))})
+                yield None if moved is None else self._completed(moved, "mixture")
 
     def _completed(self, point: Point, style: str) -> Trial | None:
         recipes: dict[Node, Recipe] = {

@@ -83,6 +83,8 @@ class Search:
             if not self._spent(2):
                 yield planner.trial(sizes, "moderate", next(planner.styles))
                 begun += 1
+        if self.effort.climbs:
+            yield from planner.uninformative()
         for sizes in planner.outsized(not self.questions[0].is_equation):
             if not self._spent(0.8):
                 yield planner.trial(sizes, "moderate", "points")
