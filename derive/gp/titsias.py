@@ -78,8 +78,10 @@ def bound_gradient(
 def _summarise(whitening: Whitening, X: Array, y: Array, variances: Array) -> _Summary:
     signal = float((whitening.kernel.diag(X) / variances).sum())
     # Applying L^-1 once, to m x m matrices, halves the work but amplifies rounding by the condition
-    # of k(Z, Z). Where that could show in the bound, each block is whitened on its own.
-    whiten_once = EPSILON * whitening.amplification * signal < _ROUNDING_FOR_EACH_POINT * len(X)
+    # of k(Z, Z). Where that could show in the bound, or N <= 2m and it would save nothing, each
+    # block is whitened on its own.
+    harmless = EPSILON * whitening.amplification * signal < _ROUNDING_FOR_EACH_POINT * len(X)
+    whiten_once = harmless and len(X) > 2 * len(whitening.points)
     outer, projected = _accumulate(whitening, X, y, variances, whiten_once)
     unexplained = max(signal - float(np.trace(outer)), 0.0)
     factor, _ = linalg.jittered_cholesky(lambda: linalg.add_to_diagonal(outer.copy("F"), 1.0))

@@ -8,11 +8,13 @@ from typing import Any
 import numpy
 from flint import arb, fmpq
 
+from derive.language import algebra as a
 from derive.language.goals import unnamed
 from derive.language.node import SCALAR, Node
 from derive.language.relations import Relation
 from derive.language.shapes import shape
-from derive.language.symbols import Computed, Dimension, Variable
+from derive.language.symbols import Computed, Dimension, Variable, number
+from derive.language.traverse import rewrite
 from derive.numeric import values as v
 from derive.numeric.errors import Imprecise, Skip, Unsettled, Unsupported
 from derive.numeric.evaluate import Scope
@@ -92,7 +94,7 @@ def _fault(returned: Any, expected: tuple[int, int], declared: tuple[Any, Any]) 
 
 
 def _effect_of_rounding(formula: Node, scope: Scope, expected: Real) -> arb:
-    """How far the formula moves when its inputs do by a few rounding errors."""
+    """How far the formula moves when its inputs, and the matrices it inverts, are rounded."""
     point: Point = scope.point
     rng = Random(point.turn)
 
@@ -107,6 +109,15 @@ def _effect_of_rounding(formula: Node, scope: Scope, expected: Real) -> arb:
     real = {s: x for s, x in point.values.items() if not getattr(s, "whole", False)}
     moved = point.changed({slot: shaken(value) for slot, value in real.items()})
     try:
-        return v.magnitude(_formula(formula, Scope(moved, scope.ledger)) - expected)
+        rounded = rewrite(formula, _with_rounded_operand)
+        return v.magnitude(_formula(rounded, Scope(moved, scope.ledger)) - expected)
     except Skip:
         return arb(0)
+
+
+def _with_rounded_operand(node: Node) -> Node:
+    """A kernel matrix can be nearly singular where the formula hardly depends on its inputs."""
+    if not isinstance(node, a.Inverse) or shape(node) == SCALAR:
+        return node
+    error = a.Mul((number(1, int(_ROUNDING.q)), a.Diag(a.Diag(node.operand))))
+    return a.Inverse(a.Add((node.operand, error)))

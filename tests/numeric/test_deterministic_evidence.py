@@ -10,6 +10,7 @@ import pytest
 
 from derive import (
     I,
+    blocks,
     computes,
     det,
     dimensions,
@@ -181,3 +182,30 @@ def test_wrong_code_fails_at_its_smallest_input(function, size, remark):
     found = check(goal(computes(function, A, u, formula=A * u)), 0).counterexample
     assert found.dimensions == {"n": size}
     assert remark in found.remark
+
+
+def quadratic_form(x, jitter=0.0):
+    """It changes little with x, though its matrix is nearly singular."""
+    step = x / 2**14
+    near = np.exp(-(step**2))
+    return step * np.linalg.solve([[1 + jitter, near], [near, 1 + jitter]], [0, step])[1]
+
+
+STEP = x / 2**14
+NEAR = exp(-(STEP**2))
+FORM = STEP * (blocks([1, NEAR], [NEAR, 1]).I * blocks([0], [STEP]))[2]
+
+
+def test_code_is_not_blamed_for_rounding_a_matrix_that_the_formula_inverts():
+    assert check(goal(computes(quadratic_form, x, formula=FORM)), 0).outcome != "fails"
+
+
+@pytest.mark.parametrize(
+    ("function", "formula"),
+    [
+        (lambda x: quadratic_form(x, jitter=1e-10), FORM),
+        (lambda x: (np.exp(x / 10**9) - 1) * 10**9, (exp(x / 10**9) - 1) * 10**9),
+    ],
+)
+def test_avoidable_loss_of_digits_fails(function, formula):
+    assert check(goal(computes(function, x, formula=formula)), 0).outcome == "fails"
