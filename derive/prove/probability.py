@@ -22,11 +22,11 @@ from derive.language.symbols import OWN_INDEX
 from derive.language.traverse import free_randoms, walk
 from derive.prove import laws, samples
 from derive.prove.definedness import demand, demand_definite
-from derive.prove.derivatives import entrywise
+from derive.prove.derivatives import entrywise, jacobian
 from derive.prove.errors import Unsupported
 from derive.prove.integrals import integrate
 from derive.prove.inverses import inverse
-from derive.prove.matrices import Expression, Matrix, stack
+from derive.prove.matrices import Expression, Matrix, stack, zero
 from derive.prove.monomials import degree
 from derive.prove.scalars import Step, logarithm
 from derive.prove.substitution import assignment, parts_of, substitute
@@ -220,10 +220,29 @@ class Model:
         return True
 
     def _moments(self, vector: Matrix, held: Collection[Node] = ()) -> laws.Gaussian:
+        """The law of a vector that `is_gaussian`."""
+        self.space.use("affine-gaussian")
+        with suppress(Unsupported):
+            return self._affine_image(vector, held)
         mean = self.average(vector, held)
         offset = vector - mean
-        self.space.use("affine-gaussian")
         return laws.Gaussian(mean, self.average(offset @ offset.T, held))
+
+    def _affine_image(self, vector: Matrix, held: Collection[Node]) -> laws.Gaussian:
+        """Each variable is its mean plus independent noise, which adds J S J^T to the spread."""
+        spread = zero(self.space, vector.heights, vector.heights)
+        while found := [v for v in self.variables_in(vector) if v not in held]:
+            if self.symbols.sample_token(found[0]) in vector.depends:
+                raise Unsupported("a sample has a noise for each member")
+            law, letters = self.law(found[0].law), self.translator.matrix(found[0])
+            if not isinstance(law, laws.Gaussian) or {vector.widths, letters.widths} != {(ONE,)}:
+                raise Unsupported("not a Gaussian vector")
+            slope = jacobian(vector, letters)
+            spread += slope @ law.covariance @ slope.T
+            vector = substitute(vector, assignment(letters, law.centre))
+            if found[0] in self.variables_in(vector) or set(self.variables_in(spread)) - set(held):
+                raise Unsupported("not an affine map")
+        return laws.Gaussian(vector, spread)
 
     def _regress(self, vector: Matrix, observed: list[Observation]) -> laws.Gaussian:
         """The law of a vector that is jointly Gaussian with what is observed."""
