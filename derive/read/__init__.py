@@ -3,10 +3,10 @@
 from .blocks import Directive, Notice
 from .documents import (
     Document,
+    Submission,
     read_document,
     read_documents,
     read_expression,
-    read_submission,
     read_text,
 )
 from .errors import ReadError, Unreadable
@@ -26,12 +26,12 @@ __all__ = [
     "Scope",
     "Source",
     "Span",
+    "Submission",
     "Unreadable",
     "find_documents",
     "propose_declarations",
     "read_document",
     "read_documents",
     "read_expression",
-    "read_submission",
     "read_text",
 ]

@@ -13,8 +13,8 @@ from .blocks import Notice
 from .directives import TEACHING_WORDS
 from .errors import MAX_FILE_BYTES, ReadError, Unreadable
 from .includes import Includes
-from .macros import Macros
-from .paragraphs import paragraphs
+from .macros import Macro, Macros
+from .paragraphs import Item, paragraphs
 from .reader import Display, Reader
 from .scanner import Scanner
 from .scope import Scope
@@ -75,22 +75,24 @@ def read_text(text: str, name: str = "cell.md", scope: Scope | None = None) -> D
     return _document(Path(name), scanner, Reader(scope, TEACHING_WORDS), Counter())
 
 
-def read_submission(
-    path: str | Path, scopes: Scope | Mapping[str, Scope], words: Collection[str] = ()
-) -> Document:
-    """A student's file, read in the assignment's scope, or in each answer's own.
+class Submission:
+    """A student's file, to be read in the scope of each exercise.
 
     It may add definitions of new names, and macros. It declares and assumes nothing, reads no
     other file, and every step in it is a claim.
     """
-    answers = {} if isinstance(scopes, Scope) else scopes
-    starts = [scopes] if isinstance(scopes, Scope) else [*scopes.values()] or [Scope()]
-    scanner = Scanner(
-        Macros({name: m for start in starts for name, m in start.macros.items()}), None
-    )
-    scanner.scan(load(Path(path)))
-    reader = Reader(starts[0], TEACHING_WORDS | set(words), answers)
-    return _document(Path(path), scanner, reader, Counter())
+
+    def __init__(self, path: Path, words: Collection[str] = ()) -> None:
+        self._path, self._source, self._words = path, load(path), TEACHING_WORDS | set(words)
+        self._macros: Mapping[str, Macro] | None = None
+
+    def read(self, scope: Scope) -> Document:
+        if scope.macros != self._macros:  # its paragraphs depend on nothing else in the scope
+            self._scanner = Scanner(Macros(scope.macros), None)
+            self._scanner.scan(self._source)
+            self._macros, self._paragraphs = scope.macros, list(paragraphs(self._scanner.blocks))
+        reader = Reader(scope, self._words, restricted=True)
+        return _document(self._path, self._scanner, reader, Counter(), self._paragraphs)
 
 
 def read_expression(latex: str, scope: Scope) -> Node:
@@ -110,8 +112,14 @@ def _scanned(path: Path, preamble: str | Path | None) -> Scanner:
     return scanner
 
 
-def _document(path: Path, scanner: Scanner, reader: Reader, seen: Counter[str]) -> Document:
-    for paragraph in paragraphs(scanner.blocks):
+def _document(
+    path: Path,
+    scanner: Scanner,
+    reader: Reader,
+    seen: Counter[str],
+    grouped: Iterable[list[Item]] | None = None,
+) -> Document:
+    for paragraph in grouped or paragraphs(scanner.blocks):
         reader.read(paragraph)
     displays = [
         replace(d, claims=tuple(_named(claim, scanner.sources[d.file], seen) for claim in d.claims))

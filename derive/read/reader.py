@@ -1,7 +1,7 @@
 """Goes through a document's paragraphs in order, keeping the scope and collecting claims."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -43,14 +43,12 @@ class Display:
 class Reader:
     """`scope` is what holds here; `lasting` is what will still hold after this paragraph.
 
-    With `answers`, the scopes of an assignment's exercises, it reads a student's submission.
+    A `restricted` one reads a student's submission.
     """
 
-    def __init__(
-        self, scope: Scope, words: Collection[str], answers: Mapping[str, Scope] | None = None
-    ) -> None:
+    def __init__(self, scope: Scope, words: Collection[str], restricted: bool = False) -> None:
         self.scope = self.lasting = scope
-        self.words, self.answers, self.restricted = words, answers or {}, answers is not None
+        self.words, self.restricted = words, restricted
         self.marks = Marks()
         self.foreign: list[Directive] = []
         self.previous: list[Token] = []
@@ -150,8 +148,6 @@ class Reader:
         word = directive.word
         if word in self.words:
             self.foreign.append(directive)
-            if word == "answer" and (start := self.answers.get(directive.argument)):
-                self.scope = self.lasting = start.with_definitions_of(self.scope, directive.file)
         elif word in directives.STATING:
             state = partial(directives.stated, directive=directive, restricted=self.restricted)
             scope, complaints = state(self.scope)

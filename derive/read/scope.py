@@ -165,7 +165,7 @@ class Scope:
         doubt = f"the hypothesis at line {place.line} was not read: {cause}"
         return self.amend(names, doubt=doubt) if names else replace(self, doubt=doubt)
 
-    def with_definitions_of(self, other: "Scope", file: str | None = None) -> "Scope":
+    def with_definitions_of(self, other: "Scope") -> "Scope":
         """With only the other scope's definitions of new names, as far as they hold in this one."""
         names = dict(self.names)
         for name, binding in other.names.items():
@@ -177,7 +177,7 @@ class Scope:
             holds = (
                 n in names and names[n].meaning == other.names[n].meaning for n in binding.uses
             )
-            if is_new and defines and file in (None, binding.place.file) and all(holds):
+            if is_new and defines and all(holds):
                 names[name] = binding
         return replace(self, names=names)
 

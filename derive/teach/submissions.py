@@ -11,7 +11,7 @@ from pathlib import Path
 
 from derive.language.claims import Claim, Step
 from derive.language.traverse import walk
-from derive.read import SUFFIXES, Display, Document, ReadError, read_submission
+from derive.read import SUFFIXES, Display, Document, ReadError, Submission
 from derive.read.tokens import latex
 from derive.teach.assignment import PRIVATE_WORDS
 from derive.teach.errors import TeachError
@@ -112,7 +112,8 @@ def read_script(exercises: Sequence[Exercise], path: Path) -> Script:
     if not is_document(path):
         return unread(path, "it is not a .tex, .md or .ipynb file")
     try:
-        document = _read(path, exercises[0])
+        submission = Submission(path, PRIVATE_WORDS)
+        document = submission.read(exercises[0].scope)
         answered = {name.lower() for name in map(_answered, document.displays) if name}
         # A definition may stand anywhere above its use, and makes sense only among the symbols
         # of its exercise. So the file is read once for each exercise.
@@ -120,16 +121,12 @@ def read_script(exercises: Sequence[Exercise], path: Path) -> Script:
             answer
             for exercise in exercises
             if exercise.name.lower() in answered
-            for own in [document if exercise is exercises[0] else _read(path, exercise)]
+            for own in [document if exercise is exercises[0] else submission.read(exercise.scope)]
             for answer in _answers(own, exercise, exercises)
         ]
     except ReadError as error:
         return unread(path, error.cause + f" (line {error.line})" * bool(error.line))
     return Script(tuple(answers), tuple(islice(_problems(document, exercises), _MOST_PROBLEMS)))
-
-
-def _read(path: Path, exercise: Exercise) -> Document:
-    return read_submission(path, exercise.scope, PRIVATE_WORDS)
 
 
 def _place(document: Document, line: int) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from derive.read import read_document, read_submission
+from derive.read import Submission, read_document
 
 ASSIGNMENT = r"""<!-- derive: let A, B \in \mathbb{R}^{n \times n} -->
 $\newcommand{\T}{^\top}$
@@ -22,7 +22,7 @@ def exercise(tmp_path):
 def submit(tmp_path, exercise):
     def submit(text, name="student.md"):
         (tmp_path / name).write_text(text)
-        return read_submission(tmp_path / name, {"one": exercise.scope})
+        return Submission(tmp_path / name).read(exercise.scope)
 
     return submit
 
@@ -82,3 +82,15 @@ def test_a_submission_reads_no_other_file(submit):
 def test_a_student_may_reuse_their_own_name(submit, again):
     (claim,) = submit(f"$$S := AB$$ {again}\n<!-- derive: answer one -->\n$$2S = 0$$").claims
     assert str(claim.steps[0].relation.left.factors[1].body) == "B A"
+
+
+def test_each_exercise_reads_the_file_with_its_own_macros(tmp_path):
+    (tmp_path / "assignment.md").write_text(
+        ASSIGNMENT + "\n$\\renewcommand{\\T}{^{-1}}$\n\n$$ (AB)\\T = B\\T A\\T $$\n"
+    )
+    first, second = (d.scope for d in read_document(tmp_path / "assignment.md").displays)
+    (tmp_path / "student.md").write_text(r"$$ (BA)\T = A\T B\T $$")
+    submission = Submission(tmp_path / "student.md")
+    read = [submission.read(s).claims[0].steps[0].relation for s in (first, first, second, first)]
+    assert read[0] is read[1] is read[3]
+    assert [type(relation.left).__name__ for relation in read[1:3]] == ["Transpose", "Inverse"]

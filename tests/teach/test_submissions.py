@@ -112,7 +112,7 @@ def test_a_student_s_words_stay_text(rows, folder):
 
 
 def test_a_file_or_a_step_that_hangs_is_flagged(grade, tmp_path, monkeypatch):
-    read, judge = submissions.read_submission, steps.judge_relation
+    read, judge = submissions.Submission, steps.judge_relation
 
     def slow_read(path, *rest):
         time.sleep(60 * (path.stem == "slow file"))
@@ -122,7 +122,7 @@ def test_a_file_or_a_step_that_hangs_is_flagged(grade, tmp_path, monkeypatch):
         time.sleep(60 * ("777" in str(relation)))
         return judge(relation, *rest)
 
-    monkeypatch.setattr(submissions, "read_submission", slow_read)
+    monkeypatch.setattr(submissions, "Submission", slow_read)
     monkeypatch.setattr(steps, "judge_relation", slow_judge)
     slow = RIGHT.replace("A x + A^", "777 A x + A^")
     files = {"slow file.md": RIGHT, "slow step.md": slow, "fine.md": RIGHT}
