@@ -1,9 +1,14 @@
-"""Fixtures for the tests that need Chromium or pdflatex."""
+"""Settings for the whole run, and fixtures for the tests that need Chromium or pdflatex."""
 
+import gc
 import os
 import shutil
 
 import pytest
+
+# As under the command line: each core already has a process, and SymPy makes little garbage.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)
 
 
 def require(*names):

@@ -31,6 +31,10 @@ class Task:
             cause = f"{type(error).__name__}: {error}".replace("$", "")[:200]
             return Lost(f"an internal error stopped the check ({cause}): please report this step")
 
+    # CPython maps and unmaps memory on every call across the edge of a 16 kB chunk of frames
+    # (gh-142183). One large frame opens a chunk with room for the judges' whole recursion.
+    perform.__code__ = perform.__code__.replace(co_stacksize=1 << 15)
+
 
 @dataclass(frozen=True)
 class Lost:
