@@ -50,7 +50,7 @@ def check(displays):
     with tempfile.TemporaryDirectory() as folder:
         document = Path(folder, "notes.md")
         document.write_text(SETTING + "".join(displays), encoding="utf-8")
-        return run(DERIVE, "check", "--strict", str(document))[0]
+        return np.median([run(DERIVE, "check", "--strict", str(document))[0] for _ in range(5)])
 
 
 def distinct_claims(count):
