@@ -98,7 +98,7 @@ def _finite_table(style: str, rows: int, bounds: int, rng: np.random.Generator) 
         distinct = [rng.choice(values, count, replace=count > len(values)) for _ in range(rows)]
         places = np.column_stack(distinct)
     if style == "extreme":
-        weights = rng.permutation([1.0, rng.choice([1, 1, 3, 9, 99])])
+        weights = rng.permutation([1.0, float(rng.choice([1, 1, 3, 9, 99]))])
     if style == "outlier":
         weights[1:] *= 40
         places[0] = places[0].round() if bounds == 2 else 8 * places[0]
